@@ -4,6 +4,8 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { SHARED_WITH_C } from '../src/agent/os/linux/bpf/constants.ts';
+import { readObject } from '../src/agent/os/linux/bpf/loader/object.ts';
+import { requireStackRoom } from './bpf-stack.ts';
 
 const folder = resolve('src/agent/os/linux/bpf');
 const committed = join(folder, 'sensor.bpf.o');
@@ -19,6 +21,7 @@ try {
   const flags = ['-target', 'bpfel', '-O2', '-g', '-Wall', '-Werror', ...reproducible, ...constants];
   execFileSync('clang-14', [...flags, '-c', 'sensor.bpf.c', '-o', fresh], { cwd: folder, stdio: 'inherit' });
   execFileSync('llvm-strip-14', ['-g', fresh], { stdio: 'inherit' });
+  requireStackRoom(readObject(readFileSync(fresh)).programs);
   if (!process.argv.includes('--check')) writeFileSync(committed, readFileSync(fresh));
   else if (!readFileSync(fresh).equals(readFileSync(committed))) {
     console.error('sensor.bpf.o is not what its source compiles to. Run `npm run build:bpf` on Debian 12.');

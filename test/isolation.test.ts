@@ -79,7 +79,7 @@ describe.runIf(has.systemTools)('isolation', () => {
     expect([await reach(victim, friend, stranger), await reach(friend, victim), await reach(stranger, victim)]).toEqual(
       ['TU TU - -', 'TU TU', '- -'],
     );
-    const rules = Number(await victim.sh('nft -a list table inet picket | grep -v "{ # handle" | grep -c "# handle"'));
+    const rules = Number(await victim.sh('nft -a list ruleset | grep -v "{ # handle" | grep -c "# handle"'));
     expect(await status()).toMatchObject({
       rules_applied: rules,
       enabled_by: expect.stringContaining('@'),
@@ -125,6 +125,26 @@ describe.runIf(has.systemTools)('isolation', () => {
     expect(await through()).toBe('TU');
     await isolate({});
     expect(await through()).toBe('-');
+  });
+
+  test('traffic between the ports of a bridge is stopped too', async () => {
+    const port = (
+      name,
+      number,
+    ) => `ip netns add ${name}; ip link add ${name} up master br0 type veth peer name eth0 netns ${name}
+      ip -n ${name} address add 192.0.2.${number}/24 dev eth0; ip -n ${name} link set eth0 up`;
+    // As on a host without br_netfilter, where bridged packets meet no rules for IP.
+    await victim.sh(`set -e; ip link add br0 up type bridge; ${port('one', 1)}; ${port('two', 2)}
+      for file in /proc/sys/net/bridge/bridge-nf-call-ip*; do [ ! -e $file ] || echo 0 >$file; done`);
+    await (await victim.spawn(['ip', 'netns', 'exec', 'two', PICKET[0], '-e', `(${echo})()`])).prints(/ready/);
+    const script = `(${probe})({ addresses: ['192.0.2.2'] }).then(({ reached }) => process.stdout.write(reached, process.exit))`;
+    const across = async () =>
+      (await (await victim.spawn(['ip', 'netns', 'exec', 'one', PICKET[0], '-e', script])).ended).stdout;
+    await expect.poll(across).toBe('TU');
+    await isolate({});
+    expect(await across()).toBe('-');
+    await isolate({ allowed_ips: ['192.0.2.2'] });
+    expect(await across()).toBe('TU');
   });
 
   test('changed rules are put back, and raise an alert', async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { has } from './support/machine.ts';
+import { has, skipWithout } from './support/machine.ts';
 import { PICKET } from './support/test-host.ts';
 import { useWatchedHost } from './support/watched-host.ts';
 
@@ -8,10 +8,11 @@ const ANN = 4321;
 const PACKAGE = { name: 'greeter', version: '1.0.0', scripts: { postinstall: 'node setup.js' } };
 const APP = { name: 'app', version: '1.0.0', scripts: { greet: 'node -e "require(\'greeter\')" > greeting.txt' } };
 
-/** Each has a script, and the events that show that the agent saw it work. */
+/** Each has the programs that it needs, a script, and the events that show that the agent saw it work. */
 const WORK = [
   {
     title: 'git',
+    needs: ['git'],
     script: `git config --global user.name Ann; git config --global user.email ann@example.org
       git init -q -b main origin; cd origin
       for n in 1 2 3; do echo $n >file-$n; git add .; git commit -qm "Add file $n"; done
@@ -24,6 +25,7 @@ const WORK = [
   },
   {
     title: 'npm',
+    needs: ['npm'],
     script: `mkdir greeter app; cd greeter
       echo '${JSON.stringify(PACKAGE)}' >package.json
       echo 'console.log("hello")' >index.js
@@ -38,6 +40,7 @@ const WORK = [
   },
   {
     title: 'compiling and running C',
+    needs: ['clang-14', 'ldd', 'strip'],
     script: `printf '#include <stdio.h>\\nint main(void) { return puts("hello") < 0; }\\n' >hello.c
       clang-14 -O2 -c hello.c; clang-14 -o hello hello.o; ./hello; ldd ./hello; strip hello`,
     seen: (folder) => [
@@ -47,6 +50,7 @@ const WORK = [
   },
   {
     title: 'archiving',
+    needs: ['tar', 'gzip', 'diff'],
     script: `mkdir -p site/.config restored; seq 1000 >site/data.csv; cp /etc/passwd /bin/ls site/.config
       tar cf site.tar site; gzip site.tar; tar xpzf site.tar.gz -C restored; diff -r site restored/site; rm -rf site`,
     seen: (folder) => [
@@ -56,6 +60,7 @@ const WORK = [
   },
   {
     title: 'building and unpacking a .deb',
+    needs: ['dpkg-deb'],
     script: `mkdir -p tree/DEBIAN tree/etc/cron.d tree/etc/sudoers.d
       printf 'Package: greeter\\nVersion: 1\\nArchitecture: all\\nMaintainer: Ann <ann@example.org>\\nDescription: Greets\\n' >tree/DEBIAN/control
       printf '#!/bin/sh\\nexit 0\\n' >tree/DEBIAN/postinst; chmod 755 tree/DEBIAN/postinst
@@ -84,7 +89,8 @@ describe.skipIf(!has.ebpf).each([
     npm_config_update_notifier: 'false',
   };
 
-  test.each(WORK)('$title raises no alert at medium or above', async ({ script, seen }) => {
+  test.for(WORK)('$title raises no alert at medium or above', async ({ needs, script, seen }, context) => {
+    skipWithout(context, needs, env.PATH);
     const folder = await on.host.sh(`mktemp -d ${home}/work.XXXXXX`, { uid });
     await on.host.sh(`set -e\n${script}`, { uid, env, cwd: folder });
     await on.settle();

@@ -57,6 +57,7 @@ describe.skipIf(!has.hosts)('process events', () => {
       const child = await started(({ cmdline }) => cmdline === '/bin/true child-of-older');
       const end = await agent.find('process_terminate', ({ pid }) => pid === older.pid);
       expect(end).toMatchObject({ name: 'bash', exit_code: 3, entity_id: child.parent_entity_id });
+      expect(child.parent_invoked_as).toEqual(['/bin/bash']);
     });
 
     test('2,000 short programs all arrive, with their ends', async () => {
@@ -111,7 +112,7 @@ describe.skipIf(!has.hosts)('process events', () => {
       expect(written).toMatchObject({ pid: child.ppid, process_name: 'bash', forked_from_entity_id: entity_id });
     });
 
-    test("a script's start is reported only once the config asks for it", async () => {
+    test("a script's content is reported only once the config asks for it", async () => {
       await host.sh(`printf '#!/bin/sh -e\n# secret\n' >job; chmod +x job; ./job before`);
       expect(await started(({ cmdline }) => cmdline.endsWith('job before'))).not.toHaveProperty('script_content');
       await agent.configure({ script_content: true });
@@ -136,6 +137,57 @@ describe.skipIf(!has.hosts)('process events', () => {
       const sha256 = (await host.sh('sha256sum /bin/sleep')).slice(0, 64);
       expect(await started(({ path }) => path === '/var/tmp/app')).toMatchObject({ container_id: id, sha256 });
       expect(await started(({ cmdline }) => cmdline === '/bin/true outside')).not.toHaveProperty('container_id');
+    });
+
+    test('containers that follow one another have their own ids, though they end before the agent looks', async () => {
+      const ids = ['1', '2', '3'].map((digit) => digit.repeat(64));
+      const turns = ids.map(
+        (id) => `mkdir /run/groups/${id}; unshare --mount sh -c 'echo 0 >/run/groups/${id}/tasks; exec /bin/true turn'
+          sleep 0.1; unshare --mount /bin/true turn; sleep 0.1; rmdir /run/groups/${id}`,
+      );
+      await host.sh(`kill -STOP ${agent.pid}; ${turns.join('\n')}; kill -CONT ${agent.pid}; /bin/true after-turns`);
+      await started({ cmdline: '/bin/true after-turns' });
+      const seen = (await agent.payloads('process_create')).filter(({ cmdline }) => cmdline === '/bin/true turn');
+      expect(seen.map(({ container_id }) => container_id)).toEqual(ids.flatMap((id) => [id, undefined]));
+    });
+
+    test.each([
+      ['its own name for a user', 'echo app:x:65534:0::/:/bin/sh >/etc/passwd', 'app', '4'],
+      ["the number, if it has no name or leads to the host's", 'ln -s /var/tmp/names /etc/passwd', '65534', '5'],
+      ['the number, if its list is a pipe', 'mkfifo /etc/passwd', '65534', '6'],
+    ])('a container has %s', async (_, makeList, user, digit) => {
+      const container_id = digit.repeat(64);
+      const work = `touch /tmp/by-${digit}; chown 65534 /tmp/by-${digit}; sleep 60${digit}; true`;
+      await host.sh(`mkdir /run/groups/${container_id}; cp /etc/passwd /var/tmp/names`);
+      const inside = `mount -t tmpfs tmpfs /etc; ${makeList}; echo 0 >/run/groups/${container_id}/tasks
+        exec perl -e '$< = $> = 65534; exec @ARGV' sh -c '${work}'`;
+      const shell = await host.spawn(['unshare', '--mount', 'sh', '-c', inside]);
+      const sleep = await started({ cmdline: `sleep 60${digit}` });
+      expect(sleep).toMatchObject({ container_id, uid: NOBODY, user, parent_user: user });
+      await agent.find('file_modify', { path: `/tmp/by-${digit}`, user, owner: user });
+      const listed = await server.api.data(`/agents/${agent.id}/processes?tree=false`);
+      expect(JSON.stringify(listed)).not.toContain('nobody');
+      await host.sh(`kill ${sleep.pid}`);
+      await shell.ended;
+      await agent.find('process_terminate', { entity_id: sleep.entity_id, user });
+      await host.sh(`rmdir /run/groups/${container_id}`);
+    });
+
+    test("a start has the names that it was run by: a link's, a script's and its interpreter's", async () => {
+      await host.sh(`ln -s /bin/true alias; printf '#!/bin/sh\\n./alias from-script; : >by-script\\n' >tool; chmod +x tool
+        ./tool; /usr/bin/true plain`);
+      const names = ['/tmp/tool', '/bin/sh'];
+      expect(await started({ cmdline: '/bin/sh ./tool' })).toMatchObject({
+        invoked_as: names,
+        script_path: '/tmp/tool',
+      });
+      expect(await started({ cmdline: './alias from-script' })).toMatchObject({
+        name: 'true',
+        invoked_as: ['/tmp/alias'],
+        parent_invoked_as: names,
+      });
+      await agent.find('file_create', { path: '/tmp/by-script', process_invoked_as: names });
+      expect(await started({ cmdline: '/usr/bin/true plain' })).not.toHaveProperty('invoked_as');
     });
 
     test('a process that has dropped out of a full table still has its end reported', async () => {

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import * as z from 'zod';
 import { thisProgram } from '../agent/launch.ts';
 import { thisPlatform } from '../agent/os/platform.ts';
+import { describeSight } from '../agent/telemetry/sight.ts';
 import { sendTo } from '../common/dial.ts';
 import { attempt, errorMessage } from '../common/errors.ts';
 import { readNamedFile } from '../common/files.ts';
@@ -62,7 +63,8 @@ export function addDoctorCommand(program: Command): void {
     .description('say what an agent could watch on this host, and whether a server is well');
   withSettings(command, settings, async ({ url, caFile: caPath, json }) => {
     const platform = await thisPlatform();
-    const collectors = Object.entries(platform.examine()).map(([name, condition]) => ({
+    const conditions = platform.examine();
+    const collectors = Object.entries(conditions).map(([name, condition]) => ({
       name,
       reason: null,
       ...condition,
@@ -74,7 +76,7 @@ export function addDoctorCommand(program: Command): void {
     if (json) return printJson({ ...host, collectors, advice, server });
     console.log(`${host.os_version}, ${host.architecture}\n`);
     printTable(collectors, ['name', 'status', 'reason']);
-    if (advice) console.log(`\n${advice}`);
+    for (const text of [describeSight(conditions), advice]) if (text) console.log(`\n${text}`);
     if (!server) return;
     console.log(`\nThe server at ${url}\n`);
     printTable(server, ['check', 'status', 'advice']);

@@ -5,6 +5,7 @@ const flag = z.boolean();
 const size = z.int().min(0);
 const port = z.int().min(0).max(65_535);
 const processId = z.int().min(0).max(0xffff_ffff);
+const texts = z.array(text);
 
 /** Every field is optional, because sources differ in what they know, and fields that are not listed are kept. */
 function payload<Shape extends z.ZodRawShape>(
@@ -14,18 +15,42 @@ function payload<Shape extends z.ZodRawShape>(
 }
 
 const anyProcess = { pid: processId, process_path: text, process_entity_id: text, user: text, container_id: text };
-const actingProcess = { ...anyProcess, process_name: text, forked_from_entity_id: text };
-const theProcess = { ...anyProcess, name: text, ppid: processId, path: text, uid: size, entity_id: text };
+const actingProcess = {
+  ...anyProcess,
+  process_name: text,
+  process_invoked_as: texts,
+  process_file_id: text,
+  forked_from_entity_id: text,
+};
+const theProcess = {
+  ...anyProcess,
+  name: text,
+  ppid: processId,
+  path: text,
+  invoked_as: texts,
+  file_id: text,
+  uid: size,
+  entity_id: text,
+};
 const hashes = { sha256: text, md5: text, sha1: text, imphash: text, hashes: text };
 const content = { ...hashes, size_bytes: size, entropy: z.number(), header_bytes: text };
 const version = { original_file_name: text, file_version: text, description: text, product: text, company: text };
-const image = { ...content, ...version, path: text, is_signed: flag, signer: text, signature_status: text };
+const image = {
+  ...content,
+  ...version,
+  path: text,
+  file_id: text,
+  is_signed: flag,
+  signer: text,
+  signature_status: text,
+};
 const socket = { ...actingProcess, local_ip: text, local_port: port, protocol: text };
 
 const file = payload({
   ...actingProcess,
   ...content,
   path: text,
+  file_id: text,
   operation: text,
   is_executable: flag,
   old_path: text,
@@ -51,6 +76,7 @@ const processReach = payload({
   target_pid: processId,
   target_name: text,
   target_path: text,
+  target_invoked_as: texts,
   target_entity_id: text,
   target_user: text,
   granted_access: text,
@@ -67,8 +93,8 @@ const account = payload({
   gid: size,
   home: text,
   shell: text,
-  groups: z.array(text),
-  changes: z.array(text),
+  groups: texts,
+  changes: texts,
 });
 const definition = { ...actingProcess, name: text, path: text, operation: text, command: text, run_as: text };
 const service = payload({ ...definition, manager: text });
@@ -92,6 +118,7 @@ export const PAYLOADS = {
     current_directory: text,
     parent_name: text,
     parent_path: text,
+    parent_invoked_as: texts,
     parent_cmdline: text,
     parent_user: text,
     parent_entity_id: text,
@@ -100,6 +127,7 @@ export const PAYLOADS = {
     logon_guid: text,
     session_id: size,
     script_path: text,
+    script_file_id: text,
     script_content: text,
     environment: z.record(text, text),
   }),
@@ -124,7 +152,7 @@ export const PAYLOADS = {
     ...actingProcess,
     query: text,
     query_type: text,
-    response: z.array(text),
+    response: texts,
     response_code: text,
     query_status: size,
     cached: flag,
@@ -155,7 +183,7 @@ export const PAYLOADS = {
   memfd_create: payload({ ...actingProcess, name: text }),
   bpf_load: payload({ ...actingProcess, name: text, program_type: text }),
   io_uring_create: payload(actingProcess),
-  raw_device_read: payload({ ...actingProcess, path: text, writable: flag }),
+  raw_device_read: payload({ ...actingProcess, path: text, file_id: text, writable: flag }),
   file_stream_create: payload({ ...actingProcess, ...hashes, path: text, creation_time: text, contents: text }),
   named_pipe: payload({ ...actingProcess, name: text, operation: text }),
   wmi_subscription: payload({
@@ -193,7 +221,7 @@ export const PAYLOADS = {
     reason: text,
     cmdline: text,
     path: text,
-    files: z.array(text),
+    files: texts,
     steps: z.array(
       z.object({
         action: text,

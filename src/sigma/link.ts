@@ -1,4 +1,5 @@
 import { quoted } from '../contract/text.ts';
+import { withInvokedNames } from './parse/invoked-names.ts';
 import { fieldWarnings } from './parse/log-source.ts';
 import { normalId } from './parse/rule.ts';
 import {
@@ -120,7 +121,7 @@ class Linker {
       if (this.isEnabled(filter)) for (const { id } of targets) append(filters, id, filter);
     }
     this.set.detections = detections.filter(this.isEnabled).map((rule) => {
-      const operands = filters.get(rule.id)?.map(({ condition }) => condition);
+      const operands = filters.get(rule.id)?.map(({ condition }) => withInvokedNames(rule, condition));
       return operands ? { ...rule, condition: { kind: 'and', operands: [rule.condition, ...operands] } } : rule;
     });
   }

@@ -38,11 +38,11 @@ export async function download(api, id) {
 }
 
 /** Upgrades one agent, and gives the response once it has ended. */
-export async function upgraded(api, request) {
+export async function upgraded(api, request, patienceMs = 80_000) {
   const [{ response_id, reason }] = await api.create('/agent-upgrades', request);
   if (!response_id) throw new Error(reason);
   return until(async () => {
     const response = await api.data(`/response/${response_id}`);
     return !['sent', 'queued'].includes(response.status) && response;
-  }, 80_000);
+  }, patienceMs);
 }

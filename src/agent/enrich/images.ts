@@ -1,17 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import type { Tuning } from '../config.ts';
 import { type Content, ContentReader, findFile } from './content.ts';
+import type { FileVersion } from './file-id.ts';
 import { Lane } from './lane.ts';
 
 const CACHED_FILES = 2048;
-
-/** One version of one file. Unlike the modification time, the change time cannot be set back. */
-export interface FileVersion {
-  device: number;
-  inode: bigint;
-  size: bigint;
-  changeTimeNs: bigint;
-}
 
 function keyOf({ device, inode, size, changeTimeNs }: FileVersion): string {
   return `${device} ${inode} ${size} ${changeTimeNs}`;

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { UNKNOWN_FILE } from '../../contract/protocol/targets.ts';
 import type { PayloadOf } from '../../contract/telemetry.ts';
 import { monotonicMs } from '../clock.ts';
 import type { Tuning } from '../config.ts';
 import type { Collectors } from '../telemetry/collectors.ts';
 import type { Slot } from '../telemetry/queue.ts';
 import { ContentReader, type FoundFile, findFile } from './content.ts';
+import { fileIdOf, versionOf } from './file-id.ts';
 import { Lane } from './lane.ts';
 
 // Most files are complete by then. The sensor leaves a creator's writes within this time to that one look.
@@ -12,6 +14,8 @@ const SETTLE_MS = 100;
 const BURST_SECONDS = 8;
 const MAX_FOLLOWED = 1000;
 const FOLLOW_UP_MS = 500;
+// Some file systems keep times to two seconds.
+const CHANGE_TIME_SLACK_MS = 2000;
 
 export interface FileChange {
   type: 'file_create' | 'file_modify' | 'file_rename';
@@ -28,10 +32,17 @@ interface Followed {
   dueAt: number;
 }
 
+/** For a change whose source knew only a name. By now the name may lead to another file, which then has not just changed. */
+function lateIdOf({ payload, moment }: FileChange, { stats }: FoundFile): { file_id?: string } {
+  const isFresh = Date.now() - Number(stats.ctimeMs) < monotonicMs() - moment + CHANGE_TIME_SLACK_MS;
+  return payload.file_id === UNKNOWN_FILE && isFresh ? { file_id: fileIdOf(versionOf(stats)) } : {};
+}
+
 /** Reports changes to files together with what is in them afterwards. */
 export class WrittenFiles {
   private readonly reader = new ContentReader();
   private readonly lane = new Lane();
+  private readonly idLane = new Lane();
   private readonly followed = new Map<string, Followed>();
   private followUp?: NodeJS.Timeout;
   private budget = { bytes: Number.POSITIVE_INFINITY, at: 0 };
@@ -44,6 +55,17 @@ export class WrittenFiles {
   report(change: FileChange): void {
     const slot = this.collectors.reserve(change.type, { ...change.payload }, change.moment);
     if (slot && !this.lane.add(() => this.enrich(change, slot))) slot.complete();
+  }
+
+  /** For a change that leaves the content as it was. */
+  reportWithId(change: FileChange): void {
+    const slot = this.collectors.reserve(change.type, change.payload, change.moment);
+    if (!slot) return;
+    const identify = async (): Promise<void> => {
+      const file = slot.isOpen ? await this.find(change) : undefined;
+      slot.complete(file && lateIdOf(change, file));
+    };
+    if (!this.idLane.add(identify)) slot.complete();
   }
 
   private find({ paths, inode }: FileChange): Promise<FoundFile | undefined> {
@@ -59,7 +81,12 @@ export class WrittenFiles {
     const content = this.mayRead(size_bytes)
       ? await this.reader.describe(file, this.tuning().profile.hashing.writtenBytes)
       : undefined;
-    slot.complete({ size_bytes, is_executable: (file.stats.mode & 0o111n) !== 0n, ...content });
+    slot.complete({
+      size_bytes,
+      is_executable: (file.stats.mode & 0o111n) !== 0n,
+      ...lateIdOf(change, file),
+      ...content,
+    });
     if (change.payload.operation === 'write') this.follow(change, file);
   }
 

@@ -34,6 +34,8 @@ export interface FileCalls {
   syncNames(folder: Folder): void;
   /** For many files, one of these is far cheaper than a sync of each. */
   syncFileSystem?(path: string): void;
+  /** Where a file's id may name another device than its stats do. */
+  mountedDeviceOf?(file: OpenFile): number;
 }
 
 export const fileCalls: FileCalls =

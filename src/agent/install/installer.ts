@@ -18,6 +18,7 @@ import type { AgentSettings } from '../settings.ts';
 import { readIdentity } from '../state.ts';
 import { IDENTITY_FILE, LOCK_FILE } from '../state-files.ts';
 import { expectStop, runningPid } from '../telemetry/lifecycle.ts';
+import { describeSight } from '../telemetry/sight.ts';
 import {
   COMMAND,
   currentId,
@@ -91,7 +92,8 @@ export async function install(platform: Platform, from: string, settings: AgentS
     readVariables(),
     identity.enrollment,
   ]);
-  if (isAsBefore && agentPid(platform, stateDir)) return `Picket ${VERSION} is already installed and running.`;
+  if (isAsBefore && agentPid(platform, stateDir))
+    return `Picket ${VERSION} is already installed and running.\n${describeSight(platform.examine())}`.trim();
 
   mkdirSync(HOME, { recursive: true });
   unpackBundle(signed, { runtime: join(from, 'runtime'), program: join(from, 'program') });
@@ -102,14 +104,19 @@ export async function install(platform: Platform, from: string, settings: AgentS
   writeVariables(variables);
   makeCurrent(id);
   keepOnly([id]);
+  // Before the agent starts, which would report this look at the kernel as an event.
+  const sight = describeSight(platform.examine());
   const manager = serviceManager();
   manager.start(stateDir);
   await until(() => agentPid(platform, stateDir), `The agent did not start. See ${manager.logOf(stateDir)}`);
   return [
     `Picket ${VERSION} is installed, as agent ${enrollment.agent_id}. ${manager.howItRuns}`,
     `To see what it can watch here: ${COMMAND} doctor`,
-    ...(platform.advice ? [platform.advice(programOf(id))] : []),
-  ].join('\n');
+    platform.advice?.(programOf(id)),
+    sight,
+  ]
+    .filter(Boolean)
+    .join('\n');
 }
 
 /** The state folder stays, with the quarantine, the snapshots and the agent's identity. */

@@ -14,6 +14,8 @@ export interface Firewall {
   /** Read from the system. It is empty if Picket has nothing there, and differs if the rules were changed. */
   listing(): string;
   countRules(listing: string): number;
+  /** What the listed rules let pass, because this system could not take the rest. */
+  gapIn?(listing: string): string | undefined;
   remove(): void;
   /** Where the rules alone leave idle connections open. */
   cutConnections?(exceptions: Exceptions): Promise<void>;

@@ -1,10 +1,6 @@
 import { lookup } from 'node:dns/promises';
-import { existsSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import * as z from 'zod';
 import { type ServerAddress, sendTo } from '../../common/dial.ts';
 import { attempt, errorMessage } from '../../common/errors.ts';
-import { readJsonIfPresent, syncFolder, writeJsonAtomic } from '../../common/files.ts';
 import type { Log } from '../../common/log.ts';
 import { withoutBrackets } from '../../common/network.ts';
 import type { ActionParameters } from '../../contract/protocol/commands.ts';
@@ -12,33 +8,24 @@ import type { ResultOf } from '../../contract/protocol/results.ts';
 import type { IsolationState } from '../../contract/protocol/status.ts';
 import { toIso } from '../../contract/time.ts';
 import { checkedRange, type Firewall } from './firewall.ts';
+import { IsolationStore, type Saved, type Stored } from './store.ts';
 
 const CHECK_MS = 5000;
 const PROBE_MS = 5000;
-
-const stored = z.object({
-  enabled_at: z.string(),
-  enabled_by: z.string(),
-  allowed_ips: z.array(z.string()),
-  server: z.object({ addresses: z.array(z.string()), port: z.int(), isThisHost: z.boolean() }),
-  /** False until the server has been reached through the rules. */
-  confirmed: z.boolean(),
-});
-type Stored = z.output<typeof stored>;
-
-const fileIn = (stateDir: string): string => join(stateDir, 'isolation.json');
+const NOT_SAVED = 'The disk takes no writes, so until it does, a reboot would end the isolation.';
 
 /** The way out for root on the host. A running agent sees that the file is gone, and tells the server. */
 export function releaseLocally(firewall: Firewall, stateDir: string): boolean {
-  const wasIsolated = existsSync(fileIn(stateDir)) || firewall.listing() !== '';
-  rmSync(fileIn(stateDir), { force: true });
+  const store = new IsolationStore(stateDir);
+  const wasIsolated = store.exists() || firewall.listing() !== '';
+  store.remove();
   if (wasIsolated) firewall.remove();
   return wasIsolated;
 }
 
 /** At boot, before the network is up and the agent has started. */
 export function applyStored(firewall: Firewall, stateDir: string): void {
-  const state = readJsonIfPresent(fileIn(stateDir), stored);
+  const state = new IsolationStore(stateDir).read();
   if (state?.confirmed) firewall.apply(state);
 }
 
@@ -54,14 +41,19 @@ export interface IsolationParts {
 
 /** Keeps the host isolated for as long as its state file says so. */
 export class Isolation {
+  private readonly store: IsolationStore;
   private state?: Stored;
+  private saved: Saved = 'disk';
   private expected = '';
   private timer?: NodeJS.Timeout;
   private isChanging = false;
 
   constructor(private readonly parts: IsolationParts) {
-    const state = readJsonIfPresent(fileIn(parts.stateDir), stored);
+    this.store = new IsolationStore(parts.stateDir);
+    this.store.setSpaceAside();
+    const state = this.store.read();
     try {
+      if (state?.confirmed && this.store.isInMemory()) this.saved = 'memory';
       if (state) this.enforce(state.confirmed ? state : undefined);
     } catch (err) {
       parts.log.error({ err }, 'the isolation could not be applied, and will be tried again');
@@ -78,6 +70,8 @@ export class Isolation {
       allowed_ips,
       rules_applied: this.parts.firewall.countRules(rules),
       intact: rules !== '' && rules === this.expected,
+      warning:
+        [this.parts.firewall.gapIn?.(rules), this.saved !== 'disk' && NOT_SAVED].filter(Boolean).join(' ') || undefined,
     };
   }
 
@@ -129,7 +123,9 @@ export class Isolation {
   }
 
   private save(state: Stored): void {
-    writeJsonAtomic(fileIn(this.parts.stateDir), state);
+    const before = this.saved;
+    this.saved = this.store.save(state);
+    if (this.saved !== 'disk' && before === 'disk') this.parts.log.error(NOT_SAVED);
   }
 
   /** Names cannot be looked up once the host is isolated, so the server's addresses are pinned. */
@@ -163,12 +159,12 @@ export class Isolation {
   }
 
   private enforce(state: Stored | undefined): void {
-    const { stateDir, server, firewall } = this.parts;
+    const { server, firewall } = this.parts;
     if (!state) {
       // First, so that no failure leaves rules that the agent does not know of.
       if (firewall.listing() !== '') firewall.remove();
-      rmSync(fileIn(stateDir), { force: true });
-      syncFolder(stateDir);
+      this.store.remove();
+      this.saved = 'disk';
     }
     this.state = state;
     this.expected = '';
@@ -181,8 +177,10 @@ export class Isolation {
   }
 
   private check(): void {
-    const isReleased = !existsSync(fileIn(this.parts.stateDir));
-    if (this.isChanging || (!isReleased && this.status()?.intact)) return;
+    if (this.isChanging) return;
+    const isReleased = this.saved !== 'nowhere' && !this.store.exists();
+    if (this.state && !isReleased && this.saved !== 'disk') this.save(this.state);
+    if (!isReleased && this.status()?.intact) return;
     try {
       this.enforce(isReleased ? undefined : this.state);
       this.parts.onChange(isReleased ? 'released' : 'repaired');

@@ -71,8 +71,8 @@ export interface Platform {
   firewall: Firewall;
   /** What each collector could do here. It watches nothing. */
   examine(): Conditions;
-  /** What its user must do for a version of the agent to see all. */
-  advice?(program: Program): string;
+  /** What its user must do for a version of the agent to see and do all. */
+  advice?(program: Program): string | undefined;
   isAdministrator(): boolean;
   watch(surroundings: Surroundings): Promise<Endpoint>;
 }

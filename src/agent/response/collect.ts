@@ -11,6 +11,7 @@ import type { OpenFile } from '../files/open-file.ts';
 import { walk } from '../files/walk.ts';
 import { BoundedList } from './bounded-list.ts';
 import { Refusal, reasonOf } from './faults.ts';
+import { requireSameFileAt } from './same-file.ts';
 import { ownFolder, requireRoom, type Site } from './site.ts';
 import { type Collection, type Entry, type OnSkipped, systemJobs } from './system.ts';
 
@@ -40,7 +41,7 @@ function* filesAt(site: Site, path: string, base: string, onSkipped: OnSkipped):
   }
 }
 
-function* entriesOf(site: Site, { type, path, process }: Collection, onSkipped: OnSkipped): Generator<Entry> {
+function* entriesOf(site: Site, { type, path, file_id, process }: Collection, onSkipped: OnSkipped): Generator<Entry> {
   if (type === 'registry') {
     if (!systemJobs.exportRegistry) throw new Refusal('only Windows has a registry, and this host does not run it');
     return yield* systemJobs.exportRegistry(site, path, onSkipped);
@@ -51,6 +52,7 @@ function* entriesOf(site: Site, { type, path, process }: Collection, onSkipped: 
     return yield* systemJobs.exportLogs?.(site, onSkipped) ?? [];
   }
   if (!path) throw new Refusal('a path is required');
+  requireSameFileAt(path, file_id);
   const real = Folder.resolve(path);
   using parent = Folder.around(real);
   if (type === 'file') parent.file(basename(real))[Symbol.dispose]();

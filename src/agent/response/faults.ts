@@ -3,7 +3,12 @@ import type { Outcome } from '../../contract/protocol/commands.ts';
 
 /** The agent will not do it, and has done nothing. */
 export class Refusal extends Error {}
+/** The target is not what the command's event was about. */
+export class Withheld extends Refusal {}
 export class NotFound extends Error {}
+
+/** By the status that each gives, the narrowest first. */
+export const FAULTS = { withheld: Withheld, refused: Refusal, not_found: NotFound, failed: Error };
 
 export const PROCESS_GONE = 'Process not found or already terminated';
 export const NO_SUCH_PROCESS: Outcome = { status: 'not_found', reason: PROCESS_GONE };
@@ -29,6 +34,6 @@ export function reasonOf(error: unknown): string {
 }
 
 export function outcomeOf(error: unknown): Outcome {
-  const status = error instanceof Refusal ? 'refused' : error instanceof NotFound ? 'not_found' : 'failed';
-  return { status, reason: reasonOf(error) };
+  const [status = 'failed'] = Object.entries(FAULTS).find(([, kind]) => error instanceof kind) ?? [];
+  return { status: status as keyof typeof FAULTS, reason: reasonOf(error) };
 }

@@ -8,6 +8,7 @@ import { Quarantine } from './quarantine.ts';
 import { placeDecoys } from './ransomware/decoys.ts';
 import { findEncryptedFiles } from './ransomware/find.ts';
 import { type RemediationOrder, remediate } from './ransomware/remediate.ts';
+import { requireSameFileAt } from './same-file.ts';
 import type { Site } from './site.ts';
 import { restoreFiles } from './snapshots/restorer.ts';
 import { type SnapshotOrder, Snapshots } from './snapshots/snapshots.ts';
@@ -20,7 +21,9 @@ function withSnapshots<Value>(site: Site, work: (snapshots: Snapshots) => Value)
 
 export const JOBS = {
   recover: (site: Site, _: object) => new Quarantine(site).recover(),
-  quarantine_file: (site: Site, { path, sha256 }: Given<'quarantine_file'>) => new Quarantine(site).take(path, sha256),
+  quarantine_file: (site: Site, { path, ...expected }: Given<'quarantine_file'>) =>
+    new Quarantine(site).take(path, expected),
+  check_file: (_: Site, { path, file_id }: { path: string; file_id: string }) => requireSameFileAt(path, file_id),
   list_quarantine: (site: Site, { limit, offset }: Given<'list_quarantine'>) =>
     new Quarantine(site).list(limit, offset),
   restore_quarantined: (site: Site, { id, to }: Given<'restore_quarantined'>) => new Quarantine(site).restore(id, to),

@@ -26,7 +26,9 @@ import { Folder } from '../files/folder.ts';
 import { held } from '../files/open-file.ts';
 import { BoundedList } from './bounded-list.ts';
 import { NotFound, Refusal, reasonOf } from './faults.ts';
-import { ownFolder, requireReachable, requireRoom, type Site } from './site.ts';
+import { drawOnReserve } from './reserve.ts';
+import { requireSameFile, requireSameFileAt } from './same-file.ts';
+import { hasRoom, ownFolder, requireReachable, requireRoom, type Site } from './site.ts';
 
 const CIPHER = 'aes-256-gcm';
 // Each key is used once.
@@ -73,10 +75,15 @@ export class Quarantine {
     this.folder = ownFolder(site, 'quarantine');
   }
 
-  take(given: string, sha256?: string, batchId: string | null = null): ResultOf<'quarantine_file'> {
+  take(
+    given: string,
+    { sha256, file_id }: { sha256?: string; file_id?: string } = {},
+    batchId: string | null = null,
+  ): ResultOf<'quarantine_file'> {
+    requireSameFileAt(given, file_id);
     const path = Folder.resolve(given);
     using folder = Folder.around(path);
-    const copied = this.copy(folder, basename(path), { batchId, syncs: true });
+    const copied = this.copy(folder, basename(path), { batchId, syncs: true, fileId: file_id });
     try {
       if (sha256 && sha256 !== copied.item.sha256) throw new Refusal('the file has other content now');
       syncFolder(this.folder);
@@ -88,13 +95,21 @@ export class Quarantine {
     return { ...present(copied.item), other_links: copied.links - 1 };
   }
 
-  copy(folder: Folder, name: string, { batchId, syncs }: { batchId: string | null; syncs: boolean }): Copied {
+  copy(
+    folder: Folder,
+    name: string,
+    { batchId, syncs, fileId }: { batchId: string | null; syncs: boolean; fileId?: string },
+  ): Copied {
     const id = v7();
     const path = folder.pathOf(name);
     const key = randomBytes(32);
     requireReachable(this.site, path);
     using file = folder.file(name);
-    requireRoom(this.site, this.folder, Number(file.stats.size));
+    requireSameFile(file, fileId);
+    const size = Number(file.stats.size);
+    // A batch is a restore of many files, which is no containment and would use the reserve up.
+    const isFromReserve = !batchId && !hasRoom(this.site, this.folder, size) && drawOnReserve(this.site, size);
+    if (!isFromReserve) requireRoom(this.site, this.folder, size);
     let isTaken = false;
     const abandon = (): void => {
       if (!isTaken) this.erase(id);
@@ -114,7 +129,7 @@ export class Quarantine {
         id,
         path,
         sha256: hash.digest('hex'),
-        size_bytes: Number(file.stats.size),
+        size_bytes: size,
         attributes,
         batch_id: batchId,
         quarantined_at: toIso(Date.now()),

@@ -3,14 +3,17 @@ import { attempt } from '../../common/errors.ts';
 import type { ActionName, ActionParameters, Outcome } from '../../contract/protocol/commands.ts';
 import type { ProcessListing } from '../../contract/protocol/processes.ts';
 import type { AgentStatus } from '../../contract/protocol/status.ts';
+import { MINUTE_MS } from '../../contract/time.ts';
 import type { Actions } from '../commands/runner.ts';
 import type { Firewall } from '../isolation/firewall.ts';
 import { Isolation } from '../isolation/isolation.ts';
 import type { Surroundings } from '../os/platform.ts';
 import { NotFound, PROCESS_GONE, Refusal } from './faults.ts';
 import { Guard, type Pursuit } from './ransomware/guard.ts';
+import { fillReserve } from './reserve.ts';
 import { scan } from './scan/scanner.ts';
 import { receiveScanSet, scanSetFile } from './scan/sets.ts';
+import { ownFolder } from './site.ts';
 import { overlaps, presentSnapshot, readRecords } from './snapshots/records.ts';
 import { budgetOf, Protection } from './snapshots/schedule.ts';
 import { StagedArtifacts } from './staged-artifacts.ts';
@@ -19,6 +22,7 @@ import { Workers } from './workers.ts';
 
 // A rule that fits every file must not fill the spool. The scan's result has them all.
 const MOST_HIT_EVENTS = 1000;
+const REFILL_MS = 10 * MINUTE_MS;
 
 type Deeds = { [Name in ActionName]?: (parameters: ActionParameters<Name>) => unknown };
 
@@ -80,6 +84,11 @@ export function createResponder(host: Surroundings, controls: Controls): Respond
   });
   new Guard(host, workers, controls.pursuit);
   attempt(() => staged.dropOld());
+  // A folder takes space too.
+  attempt(() => ownFolder(site, 'quarantine'));
+  const refill = (): void => void workers.inTurn('quarantine', () => fillReserve(site)).catch(() => {});
+  const refilling = setInterval(refill, REFILL_MS).unref();
+  refill();
 
   const deeds: Deeds = {
     list_processes: () => controls.listProcesses(),
@@ -104,8 +113,9 @@ export function createResponder(host: Surroundings, controls: Controls): Respond
     read_artifact: ({ id, offset }) => staged.read(id, offset),
     drop_artifact: ({ id }) => staged.drop(id),
     load_scan_set: (piece) => receiveScanSet(site, piece),
-    scan_path: ({ path, recursive, max_depth, scan_set }) => {
+    scan_path: async ({ path, file_id, recursive, max_depth, scan_set }) => {
       if (!scan_set) throw new Refusal('the order names no scan rules');
+      if (file_id) await workers.run('check_file', { path, file_id });
       const order = { site, path, levels: recursive ? max_depth : 0, setFile: scanSetFile(site, scan_set) };
       let hits = 0;
       return workers.inTurn('scan', () =>
@@ -148,6 +158,7 @@ export function createResponder(host: Surroundings, controls: Controls): Respond
     status: () => ({ isolation: isolation.status(), protected_paths: protection.status() }),
     retune: () => protection.check(),
     stop: (): void => {
+      clearInterval(refilling);
       for (const part of [workers, protection, isolation]) part.stop();
     },
   };

@@ -49,7 +49,11 @@ export function ownFolder({ stateDir }: Site, name: 'quarantine' | 'snapshots' |
 }
 
 /** The last of a disk's space is the host's. */
-export function requireRoom({ minFreeBytes }: Site, folder: string, bytes: number): void {
+export function hasRoom({ minFreeBytes }: Site, folder: string, bytes: number): boolean {
   const { bavail, bsize } = statfsSync(folder);
-  if (bavail * bsize - bytes < minFreeBytes) throw new Error('the disk is full, or would be');
+  return bavail > 0 && bavail * bsize - bytes >= minFreeBytes;
+}
+
+export function requireRoom(site: Site, folder: string, bytes: number): void {
+  if (!hasRoom(site, folder, bytes)) throw new Error('the disk is full, or would be');
 }

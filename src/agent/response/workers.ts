@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { attempt } from '../../common/errors.ts';
 import { agentScript } from '../../common/package-files.ts';
-import { NotFound, Refusal } from './faults.ts';
+import { FAULTS } from './faults.ts';
 import type { JobInput, JobName, JobResult } from './jobs.ts';
 import type { Site } from './site.ts';
 
@@ -22,11 +22,10 @@ const LANES = {
   remediate: 'snapshots',
   undo_restore: 'snapshots',
   collect: 'collect',
+  check_file: 'check',
   find_encrypted_files: 'search',
   unpack_bundle: 'upgrade',
 } satisfies Record<JobName, string>;
-
-const FAULTS: Record<string, new (message: string) => Error> = { refused: Refusal, not_found: NotFound };
 
 /** Runs each job on a fresh thread, whose memory goes back to the host when it ends. */
 export class Workers {
@@ -81,7 +80,7 @@ export class Workers {
         cutShort = (): void => reject(signal.reason);
         signal.addEventListener('abort', cutShort);
         worker.once('error', reject).once('message', ({ result, failure }) => {
-          if (failure) reject(new (FAULTS[failure.status] ?? Error)(failure.reason));
+          if (failure) reject(new FAULTS[failure.status as keyof typeof FAULTS](failure.reason));
           else resolve(result);
         });
       });

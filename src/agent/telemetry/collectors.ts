@@ -8,12 +8,13 @@ import type { Tuning } from '../config.ts';
 import { isWithin } from '../paths.ts';
 import type { OrderedQueue, Slot } from './queue.ts';
 
-/** How well a collector can work on this host, and if not fully, why. */
-export type Condition = { status: 'running' } | { status: 'degraded' | 'error' | 'unsupported'; reason: string };
+/** How well a collector can work on this host, and if not fully, why and what would help. */
+export type Condition =
+  { status: 'running' } | { status: 'degraded' | 'error' | 'unsupported'; reason: string; cure?: string };
 export type Conditions = Record<CollectorName, Condition>;
 export const RUNNING: Condition = { status: 'running' };
 export const unsupported = (reason: string): Condition => ({ status: 'unsupported', reason });
-export const degraded = (reason: string): Condition => ({ status: 'degraded', reason });
+export const degraded = (reason: string, cure?: string): Condition => ({ status: 'degraded', reason, cure });
 
 const COLLECTOR_OF = new Map(
   COLLECTOR_NAMES.flatMap((name) => COLLECTORS[name].map((type) => [type as EventType, name])),
@@ -64,15 +65,16 @@ export class Collectors {
     return COLLECTOR_NAMES.map((name) => {
       const { condition, count, lastEventAt } = this.states[name];
       const isOff = condition.status !== 'unsupported' && !this.tuning().config.collectors[name];
-      const { status, reason = null } = isOff
-        ? { status: 'stopped' as const, reason: 'Turned off by the config' }
-        : { reason: null, ...condition };
+      const { status, reason, cure } = isOff
+        ? { status: 'stopped' as const, reason: 'Turned off by the config', cure: `Turn collectors.${name} on.` }
+        : { reason: undefined, cure: undefined, ...condition };
       return {
         name,
         status,
         events_collected: count,
         last_event_at: toIso(lastEventAt),
         error_message: reason?.slice(0, 2000) ?? null,
+        cure,
       };
     });
   }

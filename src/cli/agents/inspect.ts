@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import * as z from 'zod';
-import { type AgentDetail, agentsApi } from '../../contract/api/agents.ts';
+import { type Agent, type AgentDetail, agentsApi } from '../../contract/api/agents.ts';
 import type { Event } from '../../contract/api/events.ts';
 import { type ProcessNode, processesApi } from '../../contract/api/processes.ts';
+import { groupByShortfall } from '../../contract/shortfall.ts';
 import { printable } from '../../contract/text.ts';
 import { clientCommand } from '../client.ts';
 import { printTable } from '../output.ts';
@@ -11,12 +12,20 @@ import { allAgents, findAgent } from './find.ts';
 const filters = agentsApi.list.query.shape;
 const eventFilters = agentsApi.events.query.shape;
 
+function showAgents(all: Agent[]): void {
+  printTable(all, ['id', 'hostname', 'os_type', 'status', 'group', 'last_seen', 'sight']);
+  for (const { hosts, cause, cure } of groupByShortfall(all))
+    for (const line of ['', `${hosts}: ${cause}`, `  Cure: ${cure}`]) console.log(printable(line));
+}
+
 function showAgent(agent: AgentDetail): void {
   const { health, losses } = agent;
   const lost = Object.entries(losses).flatMap(([cause, count]) => (count > 0 ? `${count} ${cause}` : []));
   const facts = {
     Agent: `${agent.hostname} (${agent.id})`,
     Status: `${agent.status}, last seen ${agent.last_seen}`,
+    Sight: [agent.sight, agent.sight_reason].filter(Boolean).join('. '),
+    Cure: agent.sight_cure,
     System: [agent.os_version || agent.os_type, agent.agent_version && `agent ${agent.agent_version}`]
       .filter(Boolean)
       .join(', '),
@@ -60,13 +69,14 @@ export function addInspectCommands(agents: Command): void {
     agents.command('list').description('list agents'),
     {
       status: filters.status.meta({ title: 'STATUS', description: 'online, offline or isolated' }),
+      sight: filters.sight.meta({ title: 'SIGHT', description: 'active, quiet, partial, blind or recorded' }),
       osType: filters.os_type.meta({ title: 'OS', description: 'linux, windows or macos' }),
       hostname: filters.hostname.meta({ title: 'TEXT', description: 'part of the host name' }),
       group: filters.group.meta({ title: 'GROUP', description: 'only this group' }),
       tag: filters.tag.meta({ title: 'TAG', description: 'only with this tag' }),
     },
     (api, { osType, ...filter }) => allAgents(api, { ...filter, os_type: osType }),
-    (all) => printTable(all, ['id', 'hostname', 'os_type', 'status', 'group', 'last_seen']),
+    showAgents,
   );
   clientCommand(
     agents

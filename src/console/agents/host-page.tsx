@@ -135,7 +135,7 @@ function Detail({ host }: OfHost): ReactNode {
       <Tag of={host.status} strong />
       <Tag of={host.sight} />
       <span className="dimmed">
-        <Raw>{host.sight_reason}</Raw>
+        <Raw>{[host.sight_reason, host.sight_cure].filter(Boolean).join(' ')}</Raw>
       </span>
       <Link to="/alerts" search={{ agent_id: host.id }}>
         Its alerts

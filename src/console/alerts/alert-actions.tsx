@@ -74,8 +74,8 @@ function useLatestSubject({ occurrence_count, event_ids, raw_event }: AlertDetai
 }
 
 export function AlertActions({ alert, host }: { alert: AlertDetail; host: Host | undefined }): ReactNode {
-  const { pid, entity_id, name, file: path, sha256 } = useLatestSubject(alert);
-  const body = { agent_id: host?.id ?? '', alert_id: alert.id, path: path ?? '', sha256 };
+  const { pid, entity_id, name, file: path, file_id, sha256 } = useLatestSubject(alert);
+  const body = { agent_id: host?.id ?? '', alert_id: alert.id, path: path ?? '', file_id, sha256 };
   const quarantining = {
     title: 'Quarantine file',
     danger: true,

@@ -19,6 +19,7 @@ import { DataTable } from '../shared/table.tsx';
 import { Raw, Tag } from '../shared/text.tsx';
 import { useUrlState } from '../shared/url-state.ts';
 import { AttackMap } from './attack-map.tsx';
+import { ShortSightedHosts } from './short-sighted.tsx';
 
 const Chart = lazy(() => import('../shared/chart.tsx'));
 // It brings the forms with it, which the first load can do without.
@@ -211,6 +212,7 @@ export default function OverviewPage(): ReactNode {
           ) : (
             <>
               <Warnings fleet={data} />
+              <ShortSightedHosts />
               <Attention fleet={data} />
               <Split>
                 <Panel title="Needs attention now" actions={<Link to="/alerts">All alerts</Link>}>

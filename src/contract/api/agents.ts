@@ -33,6 +33,7 @@ export const agent = z.object({
   connected: z.boolean(),
   sight,
   sight_reason: z.string().nullable().describe('Why it is `partial` or `blind`.'),
+  sight_cure: z.string().nullable().describe('What would let it see all.'),
   imported: z.boolean().describe('The host is known only from `POST /ingest`.'),
   simulated: z.boolean().describe('The host is played by `picket simulate`.'),
   isolated: z.boolean(),

@@ -2,13 +2,14 @@ import * as z from 'zod';
 import { configChange } from '../agent-config.ts';
 import { freeForm, sha256Hex } from '../scalars.ts';
 import { bundleId, signedBundle } from './bundle.ts';
-import { hostPath, itemId, processId, targetPath } from './targets.ts';
+import { fileId, hostPath, itemId, processId, targetPath } from './targets.ts';
 
 /** Artifacts, scan rules and bundles travel in pieces of this size, so that other messages pass between them. */
 export const CHUNK_BYTES = 512 * 1024;
 
 export const artifactType = z.enum(['file', 'directory', 'memory', 'registry', 'logs']);
 const paths = z.array(targetPath).max(10_000);
+const sameFile = fileId.optional().describe("An event's `file_id`: act only on that very file.");
 /** Without data it only asks whether the agent has the whole. */
 const piece = z.object({ sha256: sha256Hex, size: z.int().min(0), offset: z.int().min(0), data: z.string() });
 
@@ -27,6 +28,7 @@ export const ACTIONS = {
   quarantine_file: z.object({
     path: targetPath,
     sha256: sha256Hex.optional().describe('Take the file only if it still has this content.'),
+    file_id: sameFile,
   }),
   list_quarantine: z.object({ limit: z.int().min(1), offset: z.int().min(0) }),
   restore_quarantined: z.object({ id: itemId, to: targetPath.optional() }),
@@ -35,6 +37,7 @@ export const ACTIONS = {
     artifact_id: itemId,
     type: artifactType,
     path: z.string().max(12_288).optional(),
+    file_id: sameFile,
     pid: processId.optional(),
     entity_id: z.string().max(200).optional(),
   }),
@@ -43,6 +46,7 @@ export const ACTIONS = {
   load_scan_set: piece,
   scan_path: z.object({
     path: targetPath,
+    file_id: sameFile,
     recursive: z.boolean(),
     max_depth: z.int().min(0).max(256),
     /** Added as the command leaves, so that one that was queued gets the rules of that day. */
@@ -93,7 +97,7 @@ export type Order = z.output<typeof order>;
 
 export const outcome = z.discriminatedUnion('status', [
   z.object({ status: z.literal('succeeded'), result: freeForm }),
-  z.object({ status: z.enum(['failed', 'refused', 'not_found']), reason: z.string().max(4000) }),
+  z.object({ status: z.enum(['failed', 'refused', 'not_found', 'withheld']), reason: z.string().max(4000) }),
 ]);
 export type Outcome = z.output<typeof outcome>;
 

@@ -22,6 +22,7 @@ export const collectorStatus = z.object({
   events_collected: count,
   last_event_at: timestamp.max(40).nullable(),
   error_message: z.string().max(2000).nullable(),
+  cure: z.string().max(1000).optional().describe("What the host's administrator can do about it."),
 });
 export type CollectorStatus = z.output<typeof collectorStatus>;
 
@@ -39,6 +40,7 @@ export const isolationState = z.object({
   allowed_ips: z.array(label).max(256),
   rules_applied: count.describe('Read from the firewall.'),
   intact: z.boolean().describe('The firewall holds exactly the rules that were applied.'),
+  warning: z.string().max(1000).optional().describe('Where it is weaker than it should be.'),
 });
 export type IsolationState = z.output<typeof isolationState>;
 

@@ -18,6 +18,11 @@ export const targetPath = hostPath
   .refine((text) => text !== '/' && !WINDOWS_ROOT.test(text), 'the root folder cannot be a target')
   .refine((text) => !/^\/(dev(?!\/shm(\/|$))|sys)(\/|$)|^\\\\\.\\/.test(text), 'a device cannot be a target');
 
+/** An event's `file_id`. Only the agent that made it reads it. */
+export const fileId = z.string().min(1).max(100);
+/** An event has this for an id if the agent could not tell which file it was about. */
+export const UNKNOWN_FILE = 'unknown';
+
 export const processId = z.int().min(1).max(0x7fff_ffff);
 
 /** Ids name files on the host, so they hold nothing else. */

@@ -2,6 +2,7 @@ import { readPath } from '../json.ts';
 import { type EventType, type HostEvent, PAYLOADS, type Payload } from '../telemetry.ts';
 import { toIso } from '../time.ts';
 import { CONNECTION_ENDS, fieldNamesOf, HASH_NAMES } from './fields.ts';
+import { AS_INVOKED, invokedReader } from './invoked.ts';
 import { kindAmong, kindsOfType } from './kinds.ts';
 
 export type FieldReader = (event: HostEvent) => unknown;
@@ -105,6 +106,8 @@ export function fieldReader(type: EventType, field: string): FieldReader {
       return verbatim === undefined ? mapped(event) : verbatim;
     };
   }
+  const invoked = field.endsWith(AS_INVOKED) && invokedReader(type, field.slice(0, -AS_INVOKED.length));
+  if (invoked) return invoked;
   const path = field.split('.');
   return ({ payload }) => (Object.hasOwn(payload, field) ? payload[field] : readPath(payload, path));
 }

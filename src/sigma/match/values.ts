@@ -22,7 +22,16 @@ export function textsOf(value: unknown): string[] {
 const JOINED_FIELDS = ['TargetObject', 'Hashes', 'EventType', 'Computer'];
 
 /** And these do not, because their words are Picket's and not the source's. */
-const OWN_WORDS = new Set(['operation', 'direction', 'is_elevated', 'value_type', 'response_code']);
+const OWN_WORDS = new Set([
+  'operation',
+  'direction',
+  'is_elevated',
+  'value_type',
+  'response_code',
+  'file_id',
+  'process_file_id',
+  'script_file_id',
+]);
 
 const readers = new Map<string, FieldReader>();
 const MAX_READERS = 10_000;

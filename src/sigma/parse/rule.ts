@@ -6,6 +6,7 @@ import type { Allowance } from './allowance.ts';
 import { parseConditions } from './condition.ts';
 import { parseCorrelation } from './correlation.ts';
 import { checked, under } from './faults.ts';
+import { withInvokedNames } from './invoked-names.ts';
 import { scopeOf, sourceWarnings, withinCategory } from './log-source.ts';
 import { parseSelection } from './selection.ts';
 import type { Placeholders } from './text-modifiers.ts';
@@ -98,7 +99,7 @@ export function parseRuleDocument(document: unknown, allowance: Allowance): Sigm
     ...scopeOf(logsource),
     type: 'detection',
     logsource,
-    condition: withinCategory(logsource, condition),
+    condition: withinCategory(logsource, withInvokedNames(scopeOf(logsource), condition)),
     warnings: sourceWarnings(logsource, condition),
   };
 }

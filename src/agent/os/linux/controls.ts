@@ -9,12 +9,12 @@ import { LinuxPursuit } from './pursuit.ts';
 import { mayCopyOnWrite } from './snapshots/file-systems.ts';
 
 export function controlsOf(host: Host): Controls {
-  const { scope, table, users, clock } = host;
+  const { scope, table } = host;
   return {
     scratchFolder: scope.scratchFolder,
     firewall: NFTABLES,
     pursuit: new LinuxPursuit(host),
-    listProcesses: () => listProcesses(scope, table, users, clock),
+    listProcesses: () => listProcesses(host),
     kill: (target) => killProcess(scope, table, target),
     async findProcess({ pid, entity_id }) {
       const stat = scope.contains(pid) ? readStat(pid) : undefined;

@@ -1,12 +1,13 @@
 import { release } from 'node:os';
-import { errorMessage } from '../../../common/errors.ts';
 import { readTextIfPresent } from '../../../common/files.ts';
 import type { Conditions } from '../../telemetry/collectors.ts';
 import type { Platform } from '../platform.ts';
 import { isRoot, tryLock } from '../posix/libc.ts';
 import { Sensor } from './bpf/sensor.ts';
+import { totalTrouble } from './bpf/troubles.ts';
 import { conditionsOf } from './conditions.ts';
 import { NFTABLES } from './isolation/index.ts';
+import { hasNftables } from './isolation/nftables.ts';
 import { type Scope, wholeNamespace } from './scope.ts';
 import { watch } from './watch.ts';
 
@@ -18,10 +19,11 @@ function osVersion(): string {
 /** Loading has the kernel verify the sensor, which is the real test. It is never attached. */
 function examine(scope: Scope): Conditions {
   try {
-    Sensor.load().close();
-    return conditionsOf(scope, undefined);
+    const sensor = Sensor.load();
+    sensor.close();
+    return conditionsOf(scope, sensor.troubles);
   } catch (error) {
-    return conditionsOf(scope, errorMessage(error));
+    return conditionsOf(scope, totalTrouble(error));
   }
 }
 
@@ -32,6 +34,7 @@ export function linux(scope: Scope = wholeNamespace()): Platform {
     tryLock,
     isAdministrator: isRoot,
     firewall: NFTABLES,
+    advice: () => (hasNftables() ? undefined : 'This host cannot be isolated until you install the nftables package.'),
     examine: () => examine(scope),
     watch: (surroundings) => watch(scope, surroundings),
   };

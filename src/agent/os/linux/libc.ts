@@ -1,5 +1,4 @@
 import koffi from 'koffi';
-import { attempt } from '../../../common/errors.ts';
 
 // The process's own symbols, whichever C library Node was built against.
 const library = koffi.load(null);
@@ -15,8 +14,3 @@ export const libc = {
   poll: library.func('int poll(void *, unsigned long, int)'),
   syscall: library.func('long syscall(long, long, long, long, long)'),
 };
-
-/** Hands freed memory back to the system. Only glibc holds on to it, and only glibc has this call. */
-export function releaseFreedMemory(): void {
-  attempt(() => library.func('int malloc_trim(size_t)')(0));
-}

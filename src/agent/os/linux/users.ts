@@ -1,7 +1,13 @@
 import { readFileSync, statSync } from 'node:fs';
 
-const PASSWD = '/etc/passwd';
-const RECHECK_MS = 1000;
+export const PASSWD = '/etc/passwd';
+export const RECHECK_MS = 1000;
+
+export function parsePasswd(text: string): Map<number, string> {
+  const accounts = [...text.matchAll(/^([^:\n]{1,256}):[^:\n]*:(\d+):/gm)];
+  // Reversed, so that the first of several names for one uid wins, as it does for the system.
+  return new Map(accounts.reverse().map(([, name = '', uid]) => [Number(uid), name]));
+}
 
 /** Reads the file and not the name service, whose lookups can block on a network. */
 export class UserNames {
@@ -21,9 +27,7 @@ export class UserNames {
       const { ino, ctimeMs } = statSync(PASSWD);
       if (this.version === `${ino} ${ctimeMs}`) return;
       this.version = `${ino} ${ctimeMs}`;
-      const accounts = [...readFileSync(PASSWD, 'utf8').matchAll(/^([^:\n]+):[^:\n]*:(\d+):/gm)];
-      // Reversed, so that the first of several names for one uid wins, as it does for the system.
-      this.names = new Map(accounts.reverse().map(([, name = '', uid]) => [Number(uid), name]));
+      this.names = parsePasswd(readFileSync(PASSWD, 'utf8'));
     } catch {
       // A minimal container may have no such file. Numbers will do.
     }

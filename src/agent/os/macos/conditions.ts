@@ -3,6 +3,8 @@ import { type Condition, type Conditions, degraded, RUNNING, unsupported } from 
 
 export const POLL_MS = { processes: 1000, sockets: 2000, users: 10_000 };
 
+const CURE = 'Grant Full Disk Access, as picket-agent doctor describes.';
+
 export const fullDiskAccess = ({
   node,
 }: Program): string => `macOS shows processes, files and logins only to a program with Full Disk Access. Snapshots and users' files need it too.
@@ -13,7 +15,7 @@ Then restart the agent. Run from a terminal, doctor reports the terminal's acces
 /** `trouble` is why eslogger cannot be used, and `events` is what it offers. */
 export function conditionsOf(trouble: string | undefined, events: string[]): Conditions {
   const noSensor = trouble && `No Endpoint Security: ${trouble}.`;
-  const or = (instead: string): Condition => (noSensor ? degraded(`${noSensor} ${instead}`) : RUNNING);
+  const or = (instead: string): Condition => (noSensor ? degraded(`${noSensor} ${instead}`, CURE) : RUNNING);
   const by = (event: string): Condition => {
     if (noSensor) return unsupported(noSensor);
     return events.includes(event) ? RUNNING : unsupported('This version of macOS does not report it.');
@@ -24,6 +26,7 @@ export function conditionsOf(trouble: string | undefined, events: string[]): Con
     file: or('Watching only watch_paths, which does not name the process.'),
     network: degraded(
       `macOS has no network events. Listing sockets every ${POLL_MS.sockets} ms misses short connections.`,
+      'There is no cure in this version of Picket.',
     ),
     registry: unsupported('Only Windows has a registry.'),
     dns: notReported,

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { UNKNOWN_FILE } from '../../../contract/protocol/targets.ts';
 import type { PayloadOf } from '../../../contract/telemetry.ts';
 import { monotonicMs } from '../../clock.ts';
 import type { FileChange, WrittenFiles } from '../../enrich/written-files.ts';
@@ -12,6 +13,7 @@ type Actor = PayloadOf<'io_uring_create'>;
 /** Reports what a source says of files, and merges repeated writes. */
 export class FileChanges {
   private readonly quietUntil = new LRUCache<string, number>({ max: 1024 });
+  private readonly unidentified = process.platform === 'linux' ? { file_id: UNKNOWN_FILE } : {};
 
   constructor(private readonly host: Pick<Surroundings, 'collectors' | 'tuning'> & { written: WrittenFiles }) {}
 
@@ -38,10 +40,15 @@ export class FileChanges {
 
   deleted(path: string, actor?: Actor): void {
     this.quietUntil.delete(path);
-    this.host.collectors.emit('file_delete', { ...actor, path, operation: 'delete' });
+    this.host.collectors.emit('file_delete', { ...actor, ...this.unidentified, path, operation: 'delete' });
   }
 
   private report(type: FileChange['type'], payload: FileChange['payload'] & { path: string }): void {
-    this.host.written.report({ type, payload, moment: monotonicMs(), paths: [payload.path] });
+    this.host.written.report({
+      type,
+      payload: { ...payload, ...this.unidentified },
+      moment: monotonicMs(),
+      paths: [payload.path],
+    });
   }
 }

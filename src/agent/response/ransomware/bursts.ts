@@ -16,7 +16,10 @@ const PAUSE_MS = { suspect: 10, clean: 150 };
 type FileChange = PayloadOf<'file_modify'>;
 
 export interface Writer {
-  actor: Pick<FileChange, 'pid' | 'process_entity_id' | 'process_name' | 'process_path' | 'user' | 'container_id'>;
+  actor: Pick<
+    FileChange,
+    'pid' | 'process_entity_id' | 'process_name' | 'process_path' | 'process_file_id' | 'user' | 'container_id'
+  >;
   /** A script may start a program for each file, so the children of one parent count together. */
   family: string;
 }

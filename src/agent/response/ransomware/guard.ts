@@ -57,10 +57,11 @@ export class Guard {
     process_entity_id,
     process_name,
     process_path,
+    process_file_id,
     user,
     container_id,
   }: Writer['actor']): Writer {
-    const actor = { pid, process_entity_id, process_name, process_path, user, container_id };
+    const actor = { pid, process_entity_id, process_name, process_path, process_file_id, user, container_id };
     return { actor, family: this.pursuit.familyOf(actor) ?? 'unknown' };
   }
 

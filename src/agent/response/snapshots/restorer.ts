@@ -68,7 +68,7 @@ export class Restorer {
   /** Into quarantine, with nothing in its place. */
   setAside(path: string): void {
     try {
-      this.quarantine?.take(path, undefined, this.batchId);
+      this.quarantine?.take(path, {}, this.batchId);
     } catch (error) {
       this.fail(path, reasonOf(error));
     }

@@ -19,8 +19,13 @@ export function reportOf(row: Pick<AgentRow, 'report'>): Report | undefined {
 }
 
 function sightingOf({ import_name, connected_node, sight }: AgentRow, report: Report | undefined): Sighting {
-  if (import_name !== null) return { sight: 'recorded', sight_reason: null };
-  if (connected_node === null || !report) return { sight: 'blind', sight_reason: 'The agent is not connected.' };
+  if (import_name !== null) return { sight: 'recorded', sight_reason: null, sight_cure: null };
+  if (connected_node === null || !report)
+    return {
+      sight: 'blind',
+      sight_reason: 'The agent is not connected.',
+      sight_cure: 'Check that the host is up, that its agent runs, and that it can reach the server.',
+    };
   return { ...sightOf(report), sight };
 }
 

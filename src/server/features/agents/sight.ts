@@ -2,13 +2,19 @@
 import { type RawBuilder, sql } from 'kysely';
 import type { Sight } from '../../../contract/api/agents.ts';
 import type { AgentStatus } from '../../../contract/protocol/status.ts';
+import { ASK_DOCTOR, shortfallOf } from '../../../contract/shortfall.ts';
 import { MINUTE_MS } from '../../../contract/time.ts';
 
 const RECENT_MS = 15 * MINUTE_MS;
+const LOSSES = {
+  cause: 'It has lately lost events.',
+  cure: "See the host's losses. Free some disk space, or exclude its busiest paths and programs.",
+};
 
 export interface Sighting {
   sight: Sight;
   sight_reason: string | null;
+  sight_cure: string | null;
 }
 
 /** By the server's clock. */
@@ -34,14 +40,19 @@ export function nextSigns(previous: (AgentStatus & Signs) | undefined, status: A
 export function sightOf({ collectors, last_event_at, last_loss_at }: AgentStatus & Signs): Sighting {
   const processes = collectors.find(({ name }) => name === 'process');
   if (processes?.status !== 'running' && processes?.status !== 'degraded')
-    return { sight: 'blind', sight_reason: `It reports no processes. ${processes?.error_message ?? ''}`.trim() };
-  const ailing = collectors.filter(({ status }) => status === 'degraded' || status === 'error');
-  const reasons = [
-    ailing.length > 0 && `Degraded or failing: ${ailing.map(({ name }) => name).join(', ')}.`,
-    last_loss_at > Date.now() - RECENT_MS && 'It has lately lost events.',
-  ].filter(Boolean);
-  if (reasons.length > 0) return { sight: 'partial', sight_reason: reasons.join(' ') };
-  return { sight: last_event_at > Date.now() - RECENT_MS ? 'active' : 'quiet', sight_reason: null };
+    return {
+      sight: 'blind',
+      sight_reason: `It reports no processes. ${processes?.error_message ?? ''}`.trim(),
+      sight_cure: processes?.cure ?? ASK_DOCTOR,
+    };
+  const shortfalls = [shortfallOf(collectors) ?? [], last_loss_at > Date.now() - RECENT_MS ? LOSSES : []].flat();
+  if (shortfalls.length === 0)
+    return { sight: last_event_at > Date.now() - RECENT_MS ? 'active' : 'quiet', sight_reason: null, sight_cure: null };
+  return {
+    sight: 'partial',
+    sight_reason: shortfalls.map(({ cause }) => cause).join(' '),
+    sight_cure: shortfalls.map(({ cure }) => cure).join(' '),
+  };
 }
 
 /** The column holds what the last heartbeat said, which counts only while the agent is connected. */

@@ -1,5 +1,6 @@
 import type { Policy, PolicyAction } from '../../../contract/api/policies.ts';
 import type { Subject } from '../../../contract/event-subject.ts';
+import { UNKNOWN_FILE } from '../../../contract/protocol/targets.ts';
 import { foldCase, matchesPattern, parsePattern } from '../../../sigma/index.ts';
 import { newId } from '../../platform/database/index.ts';
 import type { Plan } from '../responses/index.ts';
@@ -21,14 +22,16 @@ function isListed({ protected_programs }: Policy, ...names: (string | undefined)
 export function stepFor(
   action: PolicyAction,
   policy: Policy,
-  { pid, entity_id, name, program = '', file: path, sha256 }: Subject,
+  { pid, entity_id, name, program = '', file: path, file_id, sha256 }: Subject,
 ): Step {
   const step = (parameters: object, error?: string | false): Step => ({
     action,
     parameters,
     ...(error ? { status: 'withheld', error } : { status: 'queued' }),
   });
-  const noFile = !path && 'the event names no file on the host';
+  const noFile =
+    (!path && 'the event names no file on the host') ||
+    (file_id === UNKNOWN_FILE && 'the agent could not tell which file the event was about');
   const isProtected = isListed(policy, name, program) && 'the program is protected';
   switch (action) {
     case 'kill_process': {
@@ -39,14 +42,14 @@ export function stepFor(
     case 'quarantine_file': {
       const isKept = isListed(policy, path, path?.split(/[\\/]/).at(-1)) && 'the program is protected';
       return step(
-        { path, sha256 },
+        { path, file_id, sha256 },
         noFile || isProtected || isKept || (SYSTEM_FILE.test(path ?? '') && "it is one of the system's files"),
       );
     }
     case 'collect_artifact':
-      return step({ artifact_id: newId(), type: 'file', path }, noFile);
+      return step({ artifact_id: newId(), type: 'file', path, file_id }, noFile);
     case 'scan_path':
-      return step({ path, recursive: false, max_depth: 0 }, noFile);
+      return step({ path, file_id, recursive: false, max_depth: 0 }, noFile);
     case 'isolate_network':
       return step({ allowed_ips: policy.allowed_ips, enabled_by: `policy: ${policy.name}` }, isProtected);
   }

@@ -35,8 +35,8 @@ function isolationRoutes(router: Router, { db, commander, agents, records }: Res
           'isolate_network',
           { allowed_ips: body.allowed_ips, enabled_by: caller.email },
         ],
-        async () => ({
-          message: 'The host is isolated',
+        async ({ isolation: { warning } }) => ({
+          message: `The host is isolated${warning ? `. ${warning}` : ''}`,
           isolation_status: 'enabled' as const,
           data: presentAgent(await agents.get(params.id)),
         }),
@@ -73,10 +73,13 @@ function quarantineRoutes(router: Router, { db, commander, agents }: ResponsePar
   router.add(
     responsesApi.quarantine,
     ({ caller, body }) =>
-      commander.run([caller, body, 'quarantine_file', { path: body.path, sha256: body.sha256 }], (result) => ({
-        message: `${result.path} is in quarantine${result.other_links > 0 ? ', but the file has other hard links' : ''}`,
-        result,
-      })),
+      commander.run(
+        [caller, body, 'quarantine_file', { path: body.path, sha256: body.sha256, file_id: body.file_id }],
+        (result) => ({
+          message: `${result.path} is in quarantine${result.other_links > 0 ? ', but the file has other hard links' : ''}`,
+          result,
+        }),
+      ),
     auditRefusals(db, 'quarantine_file'),
   );
   router.add(quarantineApi.list, async ({ params, query }) => {

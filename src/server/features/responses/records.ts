@@ -148,7 +148,7 @@ export class ResponseRecords {
             result: JSON.stringify(outcome.result),
             error: shortfall,
           } as const)
-        : ({ status: 'failed', error: outcome.reason } as const);
+        : ({ status: outcome.status === 'withheld' ? 'withheld' : 'failed', error: outcome.reason } as const);
     const audited = outcome.status === 'refused' ? 'refused' : undefined;
     return (
       await this.move(['sent', 'timed_out'], { ...columns, finished_at: Date.now() }, { id, agent_id }, audited)

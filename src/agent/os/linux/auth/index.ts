@@ -21,6 +21,7 @@ export function findAuthLog(): AuthLog {
     const limited: Condition = {
       status: 'degraded',
       reason: "Without root, the journal may show only the agent's own user.",
+      cure: 'Run it as root.',
     };
     return { journalctl, condition: process.geteuid?.() === 0 ? RUNNING : limited };
   }
@@ -30,7 +31,7 @@ export function findAuthLog(): AuthLog {
   const isReadable = attempt(() => accessSync(file, constants.R_OK) ?? true);
   return isReadable
     ? { file, condition: RUNNING }
-    : { condition: { status: 'error', reason: `${file} cannot be read without root.` } };
+    : { condition: { status: 'error', reason: `${file} cannot be read without root.`, cure: 'Run it as root.' } };
 }
 
 const SEARCH_MS = 5000;

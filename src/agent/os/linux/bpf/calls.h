@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Everything but a process's start and end is seen as its system call returns.
+// Everything but a process's start and end is seen as its system call returns. One small program picks a handler, and
+// jumps to it. The handlers are programs too, so a kernel that refuses one still runs the others.
 #pragma once
 
 #include "files.h"
@@ -8,16 +9,17 @@
 
 enum { TS_COMPAT = 2, X32_CALL_BIT = 0x40000000, TIF_32BIT = 1 << 22 };
 
-// From call-tables.ts: what to do, and which register holds each argument. So one object serves every architecture.
-struct call {
-  __u8 treatment;
-  __u8 detail;
-  __u8 register_of[5];
-  __u8 unused;
-};
-
 // The native calls by number, then those of 32-bit x86.
 ARRAY(calls, struct call, 2 * SIZE_CALL_TABLE);
+
+struct {
+  __uint(type, BPF_MAP_TYPE_PROG_ARRAY);
+  __uint(max_entries, SIZE_HANDLERS);
+  __type(key, __u32);
+  __type(value, __u32);
+} handlers SEC(".maps");
+
+enum { NO_HANDLER = 0, CALL_DRAFT = 3 };
 
 static __always_inline int is_x86(void) { return bpf_core_field_exists(((struct pt_regs___x86 *)0)->orig_ax); }
 
@@ -51,58 +53,64 @@ static __always_inline void read_arguments(struct draft *draft, struct call *cal
   for (int index = 0; index < 5; index++) draft->arguments[index] = to[call->register_of[index] & 7] & mask;
 }
 
-// arguments: the descriptor, the data, how many vectors, and the peer's address.
-static __always_inline int on_data(struct draft *draft, __u8 treatment, long result) {
-  __u64 *arguments = draft->arguments;
-  __u64 direction = treatment >= CALL_READ ? INBOUND : OUTBOUND;
-  if (result == 0) return 0;
-  __u64 file = (__u64)file_of(arguments[0]);
-  if (!read_socket(draft->slot, file)) return direction == OUTBOUND && on_file_changed(draft->slot, file, CHANGE_WRITE, 0);
-  if (treatment == CALL_WRITE_MESSAGE || treatment == CALL_READ_MESSAGE) {
-    return on_messages(draft->slot, direction, arguments[1], 1, result);
-  }
-  if (treatment == CALL_WRITE_MESSAGES || treatment == CALL_READ_MESSAGES) {
-    return on_messages(draft->slot, direction, arguments[1], result, 0);
-  }
-  aim(draft, direction, arguments[3], result);
-  return result > 0 && on_transfer(draft->slot, direction, arguments[1], arguments[2], result);
+// The flags end up in the first argument.
+static __always_inline __u32 handler_of_open(struct draft *draft) {
+  __u64 *flags = draft->arguments;
+  struct file *file = file_of(draft->result);
+  __u32 mode = BPF_CORE_READ(file, f_mode);
+  __u32 type = type_of(file);
+  draft->file = (__u64)file;
+  if (!(mode & (FMODE_READ | FMODE_WRITE))) return NO_HANDLER;
+  if (type == S_IFBLK) return HANDLER_ON_KERNEL;
+  if (type != S_IFREG) return NO_HANDLER;
+  if (is_process_memory(file)) return HANDLER_ON_ACCESS;
+  if (draft->call.treatment == CALL_OPEN_HOW) bpf_probe_read_user(flags, sizeof(*flags), (void *)*flags);
+  if (draft->call.detail) *flags = O_TRUNC;
+  return mode & (FMODE_CREATED | FMODE_WRITE) || *flags & O_TRUNC ? HANDLER_ON_FILE : NO_HANDLER;
 }
 
-static __always_inline int on_success(struct draft *draft, struct call *call, long result) {
+// arguments: the descriptor, the length, the protection and the flags.
+static __always_inline int maps_for_writing(struct draft *draft) {
+  return draft->arguments[2] & PROT_WRITE && draft->arguments[3] & MAP_SHARED;
+}
+
+static __always_inline __u32 handler_of(struct draft *draft) {
   __u64 *arguments = draft->arguments;
-  __u64 flags = call->detail ? O_TRUNC : arguments[0];
-  switch (call->treatment) {
-    case CALL_OPEN_HOW:
-      bpf_probe_read_user(&flags, sizeof(flags), (void *)arguments[0]);
-      return on_open(draft->slot, result, flags);
+  __u8 treatment = draft->call.treatment;
+  if (treatment >= CALL_WRITE && treatment <= CALL_READ_MESSAGES) {
+    if (draft->result == 0) return NO_HANDLER;
+    draft->file = (__u64)file_of(arguments[0]);
+    __u32 type = type_of((void *)draft->file);
+    if (type == S_IFSOCK) return HANDLER_ON_SOCKET;
+    return type == S_IFREG && treatment < CALL_READ ? HANDLER_ON_FILE : NO_HANDLER;
+  }
+  if (treatment == CALL_CONNECT) return HANDLER_ON_SOCKET;
+  if (treatment == CALL_MODULE) return HANDLER_ON_KERNEL;
+  if (draft->result == -EINPROGRESS) return NO_HANDLER;
+  switch (treatment) {
     case CALL_OPEN:
-      return on_open(draft->slot, result, flags);
+    case CALL_OPEN_HOW:
+      return handler_of_open(draft);
     case CALL_CHANGE_FD:
-      return on_file_changed(draft->slot, (__u64)file_of(arguments[0]), call->detail, arguments[1]);
     case CALL_CHANGE_NAME:
-      return on_name_changed(draft->slot, call->detail);
+      return HANDLER_ON_FILE;
     case CALL_MAP:
-      return on_map(draft->slot, result);
+      if (arguments[3] & MAP_ANONYMOUS) return NO_HANDLER;
+      draft->file = (__u64)file_of(arguments[0]);
+      if (arguments[2] & PROT_EXEC) return HANDLER_ON_LIBRARY;
+      return maps_for_writing(draft) ? HANDLER_ON_FILE : NO_HANDLER;
     case CALL_ACCEPT:
-      return read_socket(draft->slot, (__u64)file_of(result)) && report_connection(draft->slot, INBOUND, 0);
     case CALL_LISTEN:
-      return on_listen(draft, IPPROTO_TCP);
     case CALL_BIND:
-      return on_listen(draft, IPPROTO_UDP);
+      return HANDLER_ON_SOCKET;
     case CALL_PTRACE:
-      return on_ptrace(draft);
     case CALL_PROCESS_VM:
-      return on_reach(draft, call->detail, arguments[0]);
-    case CALL_MEMFD:
-      return on_memfd(draft);
-    case CALL_BPF:
-      return on_bpf(draft);
-    case CALL_IO_URING:
-      return on_io_uring(draft);
+      return HANDLER_ON_ACCESS;
   }
-  return 0;
+  return HANDLER_ON_KERNEL;
 }
 
+// It calls no function, because arm64 before Linux 6.0 allows no jump from a program that does.
 SEC("tp_btf/sys_exit")
 int on_call(__u64 *context) {
   void *registers = (void *)context[0];
@@ -113,13 +121,80 @@ int on_call(__u64 *context) {
   int has_failed = result < 0 && result >= -MAX_ERRNO && result != -EINPROGRESS;
   if (has_failed && call->treatment != CALL_CONNECT && call->treatment != CALL_MODULE) return 0;
   struct settings *given = at(&settings, 0);
-  struct draft *draft = draft_for(3, current());
+  struct draft *draft = draft_for(CALL_DRAFT, current());
   if (!draft || !given || draft->header.pid == given->own_pid) return 0;
   read_arguments(draft, call, registers, index >= SIZE_CALL_TABLE);
-
-  if (call->treatment >= CALL_WRITE && call->treatment <= CALL_READ_MESSAGES) on_data(draft, call->treatment, result);
-  else if (call->treatment == CALL_CONNECT) on_connect(draft, result);
-  else if (call->treatment == CALL_MODULE) on_module(draft, result);
-  else if (result != -EINPROGRESS) on_success(draft, call, result);
+  draft->call = *call;
+  draft->result = result;
+  __u32 handler = handler_of(draft);
+  if (handler != NO_HANDLER) bpf_tail_call(context, &handlers, handler);
   return 0;
+}
+
+// A handler goes on with the draft that on_call has begun on this CPU.
+#define HANDLER(name)                                       \
+  static __always_inline int name##_with(struct draft *);   \
+  SEC("tp_btf/sys_exit")                                    \
+  int name(__u64 *context) {                                \
+    struct draft *draft = at(&drafts, slot_of(CALL_DRAFT)); \
+    if (draft) name##_with(draft);                          \
+    return 0;                                               \
+  }                                                         \
+  static __always_inline int name##_with(struct draft *draft)
+
+HANDLER(on_file) {
+  __u64 *arguments = draft->arguments;
+  switch (draft->call.treatment) {
+    case CALL_OPEN:
+    case CALL_OPEN_HOW:
+      return on_open(draft);
+    case CALL_CHANGE_FD:
+      return on_file_changed(draft->slot, (__u64)file_of(arguments[0]), draft->call.detail, arguments[1]);
+    case CALL_CHANGE_NAME:
+      return on_name_changed(draft);
+  }
+  return on_file_changed(draft->slot, draft->file, CHANGE_WRITE, 0);
+}
+
+HANDLER(on_library) {
+  if (maps_for_writing(draft)) on_file_changed(draft->slot, draft->file, CHANGE_WRITE, 0);
+  return on_image(draft);
+}
+
+HANDLER(on_socket) {
+  switch (draft->call.treatment) {
+    case CALL_CONNECT:
+      return on_connect(draft);
+    case CALL_ACCEPT:
+      return read_socket(draft->slot, (__u64)file_of(draft->result)) && report_connection(draft->slot, INBOUND, 0);
+    case CALL_LISTEN:
+      return on_listen(draft, IPPROTO_TCP);
+    case CALL_BIND:
+      return on_listen(draft, IPPROTO_UDP);
+  }
+  return on_data(draft);
+}
+
+HANDLER(on_access) {
+  switch (draft->call.treatment) {
+    case CALL_PTRACE:
+      return on_ptrace(draft);
+    case CALL_PROCESS_VM:
+      return on_reach(draft, draft->call.detail, draft->arguments[0]);
+  }
+  return on_raw_open(draft, KIND_MEMORY_FILE);
+}
+
+HANDLER(on_kernel) {
+  switch (draft->call.treatment) {
+    case CALL_MEMFD:
+      return on_memfd(draft);
+    case CALL_BPF:
+      return on_bpf(draft);
+    case CALL_IO_URING:
+      return on_io_uring(draft);
+    case CALL_MODULE:
+      return on_module(draft);
+  }
+  return on_raw_open(draft, KIND_RAW_DEVICE);
 }

@@ -58,6 +58,15 @@ export const REACH = numbered('ptrace_attach', 'ptrace_write', 'process_vm_readv
 /** The first byte of a key in the map of exclusions. */
 export const EXCLUDE = numbered('path', 'program');
 
-export const SIZE = { drafts_per_cpu: 4, call_table: 512, exclusion: 252, exclusions: 512 };
+/** The programs that `on_call` jumps to, and their places in the map of handlers. */
+export const HANDLER = numbered('on_file', 'on_library', 'on_socket', 'on_access', 'on_kernel');
 
-export const SHARED_WITH_C = { KIND, CALL, CHANGE, REACH, EXCLUDE, SIZE };
+export const SIZE = {
+  handlers: Object.keys(HANDLER).length + 1,
+  drafts_per_cpu: 4,
+  call_table: 512,
+  exclusion: 252,
+  exclusions: 512,
+};
+
+export const SHARED_WITH_C = { KIND, CALL, CHANGE, REACH, EXCLUDE, HANDLER, SIZE };

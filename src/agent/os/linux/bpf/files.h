@@ -6,7 +6,7 @@
 // The agent looks at a new file a moment later, so what its creator writes at once needs no record of its own.
 #define CREATION_NS 100000000ULL
 
-static __always_inline struct sighting of_file(struct draft *draft, __u64 what, struct file *file, __u64 detail) {
+static __always_inline struct sighting *of_file(struct draft *draft, __u64 what, struct file *file, __u64 detail) {
   struct inode *inode = BPF_CORE_READ(file, f_inode);
   return by_process(draft, what, (__u64)inode, BPF_CORE_READ(inode, i_ino), detail);
 }
@@ -27,9 +27,8 @@ __noinline int on_file_changed(__u32 slot, __u64 kernel_file, __u32 change, __u6
   struct draft *draft = at(&drafts, slot);
   struct file *file = (void *)kernel_file;
   if (!draft || type_of(file) != S_IFREG) return 0;
-  struct sighting created = of_file(draft, SEEN_CREATED, file, 0);
   int grants_privilege = change == CHANGE_CHMOD && detail & (S_ISUID | S_ISGID);
-  if (!grants_privilege && was_seen(&created, CREATION_NS)) return 0;
+  if (!grants_privilege && was_seen(of_file(draft, SEEN_CREATED, file, 0), CREATION_NS)) return 0;
   __u64 sort = change == CHANGE_TRUNCATE ? CHANGE_WRITE : change | detail << 8;
   if (is_repeat(of_file(draft, KIND_FILE, file, sort), merge_window())) return 0;
   // A file without a name is a memfd or a scratch file. Service managers write to control groups all the time.
@@ -39,55 +38,31 @@ __noinline int on_file_changed(__u32 slot, __u64 kernel_file, __u32 change, __u6
   return report_file(slot, KIND_FILE, kernel_file, change, detail);
 }
 
-static __always_inline int is_process_memory(struct file *file) {
-  if (BPF_CORE_READ(file, f_inode, i_sb, s_magic) != PROC_SUPER_MAGIC) return 0;
-  char name[4] = {};
-  bpf_probe_read_kernel(name, sizeof(name), BPF_CORE_READ(file, f_path.dentry, d_name.name));
-  return name[0] == 'm' && name[1] == 'e' && name[2] == 'm' && name[3] == 0;
-}
-
-__noinline int on_open(__u32 slot, __u32 fd, __u64 flags) {
-  struct draft *draft = at(&drafts, slot);
-  struct file *file = file_of(fd);
-  __u32 mode = BPF_CORE_READ(file, f_mode);
-  __u32 type = type_of(file);
-  if (!draft || !(mode & (FMODE_READ | FMODE_WRITE))) return 0;
-
-  if (type == S_IFBLK || is_process_memory(file)) {
-    __u32 kind = type == S_IFBLK ? KIND_RAW_DEVICE : KIND_MEMORY_FILE;
-    __u64 writable = mode & FMODE_WRITE;
-    return !is_repeat(of_file(draft, kind, file, writable), merge_window()) && report_file(slot, kind, (__u64)file, writable, 0);
-  }
-  if (type != S_IFREG || !(mode & (FMODE_CREATED | FMODE_WRITE) || flags & O_TRUNC)) return 0;
-  struct sighting created = of_file(draft, SEEN_CREATED, file, 0);
-  if (mode & FMODE_CREATED) {
-    note(&created);
-    return report_file(slot, KIND_FILE, (__u64)file, CHANGE_CREATE, 0);
+// Of a regular file that was made, or opened to be changed.
+static __always_inline int on_open(struct draft *draft) {
+  struct file *file = (void *)draft->file;
+  struct sighting *created = of_file(draft, SEEN_CREATED, file, 0);
+  if (BPF_CORE_READ(file, f_mode) & FMODE_CREATED) {
+    note(created);
+    return report_file(draft->slot, KIND_FILE, draft->file, CHANGE_CREATE, 0);
   }
   // Whoever opens their new file a second time is changing it.
-  bpf_map_delete_elem(&sightings, &created);
-  return flags & O_TRUNC && on_file_changed(slot, (__u64)file, CHANGE_WRITE, 0);
+  bpf_map_delete_elem(&sightings, created);
+  return draft->arguments[0] & O_TRUNC && on_file_changed(draft->slot, draft->file, CHANGE_WRITE, 0);
 }
 
 // values: the address and the length.
-__noinline int on_map(__u32 slot, __u64 address) {
-  struct draft *draft = at(&drafts, slot);
+static __always_inline int on_image(struct draft *draft) {
   struct settings *given = at(&settings, 0);
-  if (!draft || !given) return 0;
-  __u64 length = draft->arguments[1], protection = draft->arguments[2], flags = draft->arguments[3];
-  int writes = protection & PROT_WRITE && flags & MAP_SHARED;
-  if (flags & MAP_ANONYMOUS || !(writes || protection & PROT_EXEC)) return 0;
-  struct file *file = file_of(draft->arguments[0]);
-  if (writes) on_file_changed(slot, (__u64)file, CHANGE_WRITE, 0);
-  if (!(protection & PROT_EXEC) || type_of(file) != S_IFREG) return 0;
-
-  struct sighting load = of_file(draft, KIND_IMAGE, file, change_time_ns(BPF_CORE_READ(file, f_inode)));
+  struct file *file = (void *)draft->file;
+  if (!given || type_of(file) != S_IFREG) return 0;
+  struct sighting *load = of_file(draft, KIND_IMAGE, file, change_time_ns(BPF_CORE_READ(file, f_inode)));
   struct task_struct *task = current();
   // Every run of a program loads the same libraries. What matters is a library that this program has not loaded.
   __u64 program = (__u64)BPF_CORE_READ(task, mm, exe_file, f_inode) + BPF_CORE_READ(task, mm, exe_file, f_inode, i_ino);
-  load.process = given->image_window_ns ? program : load.process + program;
+  load->process = given->image_window_ns ? program : load->process + program;
   if (is_repeat(load, given->image_window_ns ?: given->merge_window_ns)) return 0;
-  return report_file(slot, KIND_IMAGE, (__u64)file, address, length);
+  return report_file(draft->slot, KIND_IMAGE, draft->file, draft->result, draft->arguments[1]);
 }
 
 // A name as the caller gave it, then the folder that it starts from.
@@ -107,12 +82,11 @@ static __always_inline void add_name(struct draft *draft, int section, int folde
 }
 
 // A change by name. arguments: folder, name, the source's folder and name, and a flag, mode or owner.
-__noinline int on_name_changed(__u32 slot, __u32 change) {
-  struct draft *draft = at(&drafts, slot);
-  if (!draft || !begin_activity(slot, KIND_NAMED_FILE)) return 0;
-  draft->header.values[0] = change;
+static __always_inline int on_name_changed(struct draft *draft) {
+  if (!begin_activity(draft->slot, KIND_NAMED_FILE)) return 0;
+  draft->header.values[0] = draft->call.detail;
   draft->header.values[1] = draft->arguments[4];
   add_name(draft, 0, draft->arguments[0], draft->arguments[1]);
   if (draft->arguments[3]) add_name(draft, 2, draft->arguments[2], draft->arguments[3]);
-  return submit(slot);
+  return submit(draft->slot);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // The kernel types that the sensor reads, with only the fields that it needs.
-// libbpf finds each field's real offset in the running kernel's BTF.
+// The loader finds each field's real offset in the running kernel's BTF.
 #pragma once
 
 typedef unsigned char __u8;
@@ -14,7 +14,8 @@ typedef __u16 __be16;
 typedef __u32 __be32;
 typedef __u32 __wsum;
 
-enum { BPF_MAP_TYPE_ARRAY = 2, BPF_MAP_TYPE_LRU_HASH = 9, BPF_MAP_TYPE_LPM_TRIE = 11, BPF_MAP_TYPE_RINGBUF = 27 };
+enum { BPF_MAP_TYPE_ARRAY = 2, BPF_MAP_TYPE_PROG_ARRAY = 3, BPF_MAP_TYPE_LRU_HASH = 9 };
+enum { BPF_MAP_TYPE_LPM_TRIE = 11, BPF_MAP_TYPE_RINGBUF = 27 };
 enum { BPF_ANY = 0, BPF_F_NO_PREALLOC = 1, BPF_RB_NO_WAKEUP = 1, BPF_RB_AVAIL_DATA = 0, BPF_RB_RING_SIZE = 1 };
 enum { S_IFMT = 0170000, S_IFSOCK = 0140000, S_IFREG = 0100000, S_IFBLK = 0060000, S_ISUID = 04000, S_ISGID = 02000 };
 enum { FMODE_READ = 1, FMODE_WRITE = 2, FMODE_CREATED = 0x100000 };
@@ -38,7 +39,7 @@ struct pid { unsigned int level; struct upid numbers[1]; };
 
 struct super_block { __u32 s_dev; unsigned long s_magic; };
 struct inode { __u16 i_mode; unsigned int i_nlink; unsigned long i_ino; __s64 i_size; struct super_block *i_sb; };
-// The change time has moved twice. libbpf ignores what follows three underscores in a name.
+// The change time has moved twice. The loader ignores what follows three underscores in a name.
 struct timespec64 { __s64 tv_sec; long tv_nsec; };
 struct inode___before_6_6 { struct timespec64 i_ctime; };
 struct inode___before_6_11 { struct timespec64 __i_ctime; };
@@ -68,6 +69,14 @@ struct pt_regs___x86 { unsigned long di, si, dx, r10, r8, r9, bx, cx, bp, orig_a
 struct pt_regs___arm64 { __u64 regs[31], orig_x0; __s32 syscallno; };
 struct thread_info { unsigned long flags; __u32 status; };
 
+struct list_head { struct list_head *next; };
+struct kernfs_node { const char *name; };
+struct cgroup_subsys_state { struct cgroup *cgroup; struct cgroup_subsys_state *parent; };
+struct cgroup { struct cgroup_subsys_state self; struct kernfs_node *kn; };
+struct cgrp_cset_link { struct cgroup *cgrp; struct list_head cgrp_link; };
+struct css_set { struct list_head cgrp_links; };
+
+struct linux_binprm { const char *filename, *interp; };
 struct cred { kuid_t uid; kuid_t euid; };
 struct signal_struct { atomic_t live; int group_exit_code; };
 struct mm_struct { unsigned long arg_start, arg_end, env_start, env_end; struct file *exe_file; };
@@ -84,6 +93,7 @@ struct task_struct {
   struct fs_struct *fs;
   struct files_struct *files;
   struct nsproxy *nsproxy;
+  struct css_set *cgroups;
 };
 
 #pragma clang attribute pop

@@ -11,11 +11,6 @@
 
 enum direction { OUTBOUND, INBOUND };
 
-// As a 64-bit program lays them out.
-struct user_vector { __u64 base, length; };
-struct user_message { __u64 name, name_length, vectors, vector_count, control, control_length, flags; __u32 length, pad; };
-struct user_address { __u16 family; __be16 port; __be32 v4; __u64 v6[2]; };
-
 // Fills draft->ends. Returns 0 for anything but a TCP or UDP socket.
 __noinline int read_socket(__u32 slot, __u64 kernel_file) {
   struct draft *draft = at(&drafts, slot);
@@ -48,16 +43,20 @@ __noinline int read_socket(__u32 slot, __u64 kernel_file) {
 }
 
 // A socket that is not connected, or failed to connect, has its peer only in the call's arguments.
-static __always_inline void read_peer(struct ends *ends, __u64 pointer) {
-  struct user_address address = {};
-  if (!pointer || bpf_probe_read_user(&address, 8, (void *)pointer) != 0) return;
-  if (address.family == AF_INET6) bpf_probe_read_user(address.v6, sizeof(address.v6), (void *)pointer + 8);
-  else if (address.family == AF_INET) address.v6[0] = address.v4;
-  else return;
-  ends->remote_family = address.family;
-  ends->remote_port = __builtin_bswap16(address.port);
-  ends->remote[0] = address.v6[0];
-  ends->remote[1] = address.v6[1];
+__noinline int read_peer(__u32 slot, __u64 pointer) {
+  struct draft *draft = at(&drafts, slot);
+  if (!draft) return 0;
+  struct user_address *address = &draft->address;
+  *address = (struct user_address){};
+  if (!pointer || bpf_probe_read_user(address, 8, (void *)pointer) != 0) return 0;
+  if (address->family == AF_INET6) bpf_probe_read_user(address->v6, sizeof(address->v6), (void *)pointer + 8);
+  else if (address->family == AF_INET) address->v6[0] = address->v4;
+  else return 0;
+  draft->ends.remote_family = address->family;
+  draft->ends.remote_port = __builtin_bswap16(address->port);
+  draft->ends.remote[0] = address->v6[0];
+  draft->ends.remote[1] = address->v6[1];
+  return 1;
 }
 
 // values: the direction and the call's result. The first section is the ends.
@@ -88,16 +87,20 @@ __noinline int on_transfer(__u32 slot, __u64 direction, __u64 buffer, __u64 vect
   struct ends *ends = &draft->ends;
   // UDP has no connections: whoever speaks first to a peer has opened the conversation.
   if (ends->protocol == IPPROTO_UDP) {
-    struct sighting flow = {SEEN_FLOW, draft->socket_inode, {ends->remote[0], ends->remote[1], ends->remote_port}};
-    if (!was_seen(&flow, FLOW_NS / 8)) {
-      if (!was_seen(&flow, FLOW_NS)) report_connection(slot, direction, 0);
-      note(&flow);
+    struct sighting *flow = by_process(draft, SEEN_FLOW, ends->remote[0], ends->remote[1], ends->remote_port);
+    flow->process = draft->socket_inode;
+    if (!was_seen(flow, FLOW_NS / 8)) {
+      int is_new = !was_seen(flow, FLOW_NS);
+      note(flow);
+      if (is_new) report_connection(slot, direction, 0);
     }
   }
   if (ends->remote_port != DNS_PORT || !begin_socket(draft, KIND_DNS, direction, 0)) return 0;
 
   // Over TCP, resolvers send the length and the message as two vectors.
-  struct user_vector vectors[2] = {{buffer, length}};
+  struct user_vector *vectors = draft->vectors;
+  vectors[0] = (struct user_vector){buffer, length};
+  vectors[1] = (struct user_vector){};
   if (vector_count > 0) bpf_probe_read_user(&vectors[0], sizeof(vectors[0]), (void *)buffer);
   if (vector_count > 1) bpf_probe_read_user(&vectors[1], sizeof(vectors[1]), (void *)buffer + sizeof(vectors[0]));
   __u64 first = vectors[0].length < length ? vectors[0].length : length;
@@ -109,8 +112,9 @@ __noinline int on_transfer(__u32 slot, __u64 direction, __u64 buffer, __u64 vect
 
 // With an address, a send on a TCP socket connects it (Fast Open).
 static __always_inline void aim(struct draft *draft, __u64 direction, __u64 peer, long result) {
-  if (draft->ends.protocol == IPPROTO_UDP) return read_peer(&draft->ends, peer);
-  if (peer && direction == OUTBOUND) report_connection(draft->slot, OUTBOUND, result < 0 ? result : 0);
+  if (!peer) return;
+  if (draft->ends.protocol == IPPROTO_UDP) read_peer(draft->slot, peer);
+  else if (direction == OUTBOUND) report_connection(draft->slot, OUTBOUND, result < 0 ? result : 0);
 }
 
 // `length` is that of a single message. With several, each has its own.
@@ -118,30 +122,46 @@ __noinline int on_messages(__u32 slot, __u64 direction, __u64 messages, long cou
   struct draft *draft = at(&drafts, slot);
   if (!draft) return 0;
   for (int index = 0; index < MAX_MESSAGES && index < count; index++) {
-    struct user_message message = {};
-    void *address = (void *)messages + index * sizeof(message);
-    bpf_probe_read_user(&message, 4 * sizeof(__u64), address);
-    if (length) message.length = length;
-    else bpf_probe_read_user(&message.length, sizeof(message.length), address + __builtin_offsetof(struct user_message, length));
-    aim(draft, direction, message.name, length);
-    if (length >= 0) on_transfer(slot, direction, message.vectors, message.vector_count, message.length);
+    struct user_message *message = &draft->message;
+    void *address = (void *)messages + index * sizeof(*message);
+    bpf_probe_read_user(message, 4 * sizeof(__u64), address);
+    if (length) message->length = length;
+    else bpf_probe_read_user(&message->length, sizeof(message->length), address + __builtin_offsetof(struct user_message, length));
+    aim(draft, direction, message->name, length);
+    if (length >= 0) on_transfer(slot, direction, message->vectors, message->vector_count, message->length);
   }
   return 0;
 }
 
-static __always_inline int on_connect(struct draft *draft, long result) {
+static __always_inline int on_connect(struct draft *draft) {
+  long result = draft->result;
   // Connecting a UDP socket sends nothing, and a repeated call only asks how the first one went.
   if (result == -EISCONN || result == -EALREADY || !read_socket(draft->slot, (__u64)file_of(draft->arguments[0]))) return 0;
   if (draft->ends.protocol != IPPROTO_TCP) return 0;
-  if (result != 0 && result != -EINPROGRESS) read_peer(&draft->ends, draft->arguments[1]);
+  if (result != 0 && result != -EINPROGRESS) read_peer(draft->slot, draft->arguments[1]);
   return report_connection(draft->slot, OUTBOUND, result);
 }
 
 static __always_inline int on_listen(struct draft *draft, __u8 protocol) {
   if (!read_socket(draft->slot, (__u64)file_of(draft->arguments[0])) || draft->ends.protocol != protocol) return 0;
   // A UDP client binds too, but leaves the port to the kernel.
-  struct ends asked = {};
-  read_peer(&asked, draft->arguments[1]);
-  if (protocol == IPPROTO_UDP && !asked.remote_port) return 0;
+  if (protocol == IPPROTO_UDP && !(read_peer(draft->slot, draft->arguments[1]) && draft->ends.remote_port)) return 0;
   return begin_socket(draft, KIND_LISTEN, INBOUND, 0) && submit(draft->slot);
+}
+
+// arguments: the descriptor, the data, how many vectors, and the peer's address.
+static __always_inline int on_data(struct draft *draft) {
+  __u64 *arguments = draft->arguments;
+  __u8 treatment = draft->call.treatment;
+  __u64 direction = treatment >= CALL_READ ? INBOUND : OUTBOUND;
+  long result = draft->result;
+  if (!read_socket(draft->slot, draft->file)) return 0;
+  if (treatment == CALL_WRITE_MESSAGE || treatment == CALL_READ_MESSAGE) {
+    return on_messages(draft->slot, direction, arguments[1], 1, result);
+  }
+  if (treatment == CALL_WRITE_MESSAGES || treatment == CALL_READ_MESSAGES) {
+    return on_messages(draft->slot, direction, arguments[1], result, 0);
+  }
+  aim(draft, direction, arguments[3], result);
+  return result > 0 && on_transfer(draft->slot, direction, arguments[1], arguments[2], result);
 }

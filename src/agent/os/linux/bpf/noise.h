@@ -14,12 +14,6 @@ struct {
 
 enum { SEEN_CREATED = 100, SEEN_FLOW };
 
-struct sighting {
-  __u64 what;
-  __u64 process;
-  __u64 subject[3];
-};
-
 struct {
   __uint(type, BPF_MAP_TYPE_LRU_HASH);
   __uint(max_entries, 16384);
@@ -49,8 +43,9 @@ __noinline int begin_activity(__u32 slot, __u32 kind) {
   return 1;
 }
 
-static __always_inline struct sighting by_process(struct draft *draft, __u64 what, __u64 a, __u64 b, __u64 c) {
-  return (struct sighting){what, draft->header.start_ns + draft->header.pid, {a, b, c}};
+static __always_inline struct sighting *by_process(struct draft *draft, __u64 what, __u64 a, __u64 b, __u64 c) {
+  draft->sighting = (struct sighting){what, draft->header.start_ns + draft->header.pid, {a, b, c}};
+  return &draft->sighting;
 }
 
 static __always_inline int was_seen(struct sighting *key, __u64 window_ns) {
@@ -69,8 +64,8 @@ static __always_inline __u64 merge_window(void) {
 }
 
 // The first of a run is reported, and the next one after the window.
-static __always_inline int is_repeat(struct sighting key, __u64 window_ns) {
-  if (was_seen(&key, window_ns)) return 1;
-  note(&key);
+static __always_inline int is_repeat(struct sighting *key, __u64 window_ns) {
+  if (was_seen(key, window_ns)) return 1;
+  note(key);
   return 0;
 }

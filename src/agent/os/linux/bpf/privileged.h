@@ -2,7 +2,7 @@
 // Calls that reach into another process or into the kernel.
 #pragma once
 
-#include "noise.h"
+#include "files.h"
 
 enum { PTRACE_POKETEXT = 4, PTRACE_POKEDATA = 5, PTRACE_POKEUSER = 6, PTRACE_SETREGS = 13, PTRACE_ATTACH = 16 };
 enum { PTRACE_SETREGSET = 0x4205, PTRACE_SEIZE = 0x4206 };
@@ -32,6 +32,21 @@ static __always_inline int on_ptrace(struct draft *draft) {
   return 0;
 }
 
+static __always_inline int is_process_memory(struct file *file) {
+  if (BPF_CORE_READ(file, f_inode, i_sb, s_magic) != PROC_SUPER_MAGIC) return 0;
+  char name[4] = {};
+  bpf_probe_read_kernel(name, sizeof(name), BPF_CORE_READ(file, f_path.dentry, d_name.name));
+  return name[0] == 'm' && name[1] == 'e' && name[2] == 'm' && name[3] == 0;
+}
+
+// A block device, or a process's memory. values: whether it was opened for writing.
+static __always_inline int on_raw_open(struct draft *draft, __u32 kind) {
+  struct file *file = (void *)draft->file;
+  __u64 writable = BPF_CORE_READ(file, f_mode) & FMODE_WRITE;
+  if (is_repeat(of_file(draft, kind, file, writable), merge_window())) return 0;
+  return report_file(draft->slot, kind, draft->file, writable, 0);
+}
+
 static __always_inline int on_memfd(struct draft *draft) {
   if (!begin_activity(draft->slot, KIND_MEMFD)) return 0;
   end_section(draft, 0, add_user_text(draft, draft->arguments[0]));
@@ -56,7 +71,8 @@ static __always_inline int on_io_uring(struct draft *draft) {
 }
 
 // Refused attempts too. values: the result. A module that is loaded from memory has no file.
-static __always_inline int on_module(struct draft *draft, long result) {
+static __always_inline int on_module(struct draft *draft) {
+  long result = draft->result;
   if (result == -EEXIST || !begin_activity(draft->slot, KIND_MODULE)) return 0;
   struct file *file = file_of(draft->arguments[0]);
   if (file) add_file(draft, file);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #pragma once
 
+#include "cgroups.h"
 #include "path.h"
 
 #define MAX_VARIABLES 256
@@ -23,7 +24,7 @@ struct {
 
 static __always_inline void add_parent(struct draft *draft, struct task_struct *task) {
   struct task_struct *parent = BPF_CORE_READ(task, real_parent, group_leader);
-  draft->header.values[0] = (__u32)visible_pid((__u64)parent);
+  draft->header.values[0] = (__u32)visible_pid(parent);
   draft->header.values[1] = BPF_CORE_READ(parent, start_boottime);
 }
 
@@ -61,13 +62,13 @@ int on_fork(__u64 *arguments) {
 }
 
 SEC("tp_btf/sched_process_exec")
-int on_exec(void *unused) {
+int on_exec(__u64 *arguments) {
+  struct linux_binprm *start = (void *)arguments[2];
   struct task_struct *task = current();
   struct draft *draft = draft_for(1, task);
   if (!draft) return 0;
   begin(draft, KIND_EXEC, task);
   add_parent(draft, task);
-  draft->header.values[2] = bpf_get_current_cgroup_id();
   struct mm_struct *mm = BPF_CORE_READ(task, mm);
   struct fs_struct *fs = BPF_CORE_READ(task, fs);
   __u64 first = BPF_CORE_READ(mm, arg_start);
@@ -75,6 +76,12 @@ int on_exec(void *unused) {
   add_path(draft, 1, ADDRESS_OF(fs, pwd));
   end_section(draft, 2, add_user_bytes(draft, first, BPF_CORE_READ(mm, arg_end) - first, MAX_CHUNK_BYTES));
   end_section(draft, 3, add_environment(draft->slot, BPF_CORE_READ(mm, env_start), BPF_CORE_READ(mm, env_end)));
+  // The name that was run, which may be a link's. If it is a script's, the name after its #! follows.
+  const char *name = BPF_CORE_READ(start, filename), *interpreter = BPF_CORE_READ(start, interp);
+  end_section(draft, 4, add_kernel_text(draft, name, MAX_PATH_BYTES));
+  end_section(draft, 5, interpreter == name || add_kernel_text(draft, interpreter, MAX_NAME_BYTES));
+  add_path(draft, 6, ADDRESS_OF(fs, root));
+  end_section(draft, 7, add_cgroups(draft->slot));
   submit(draft->slot);
   return 0;
 }

@@ -33,7 +33,7 @@ struct header {
   __u32 unused;
   __s64 values[3];
   struct file_identity file;
-  __u16 section_end[4];
+  __u16 section_end[8];
 };
 
 struct exclusion {
@@ -50,15 +50,42 @@ struct ends {
   __u64 local[2], remote[2];
 };
 
-// A record in the making, with its working space.
+// The key under which noise.h remembers that something was reported.
+struct sighting {
+  __u64 what;
+  __u64 process;
+  __u64 subject[3];
+};
+
+// From call-tables.ts: what to do, and which register holds each argument. So one object serves every architecture.
+struct call {
+  __u8 treatment;
+  __u8 detail;
+  __u8 register_of[5];
+  __u8 unused;
+};
+
+// As a 64-bit program lays them out.
+struct user_vector { __u64 base, length; };
+struct user_message { __u64 name, name_length, vectors, vector_count, control, control_length, flags; __u32 length, pad; };
+struct user_address { __u16 family; __be16 port; __be32 v4; __u64 v6[2]; };
+
+// A record in the making, with its working space. Structures go here, because a chain of calls has 512 bytes of stack.
 struct draft {
   // Kept in map memory, where the verifier forgets their values and so can merge the branches of a loop.
   volatile __u32 size;
   volatile __u32 path_start;
   __u32 slot;
   __u32 unused;
+  struct call call;
   __u64 registers[8];
   __u64 arguments[5];
+  __s64 result;
+  __u64 file; // that the call opened or worked on
+  struct sighting sighting;
+  struct user_vector vectors[2];
+  struct user_message message;
+  struct user_address address;
   __u64 socket_inode;
   struct ends ends;
   struct exclusion probe;
@@ -102,10 +129,10 @@ static __always_inline struct task_struct *current(void) { return (void *)bpf_ge
 #define NESTED (1ULL << 32)
 
 // The pid as the agent's namespace knows it, with NESTED for one of a namespace below. 0 if the agent is not to see it.
-__noinline __u64 visible_pid(__u64 leader) {
+static __always_inline __u64 visible_pid(struct task_struct *leader) {
   struct settings *given = at(&settings, 0);
   if (!given) return 0;
-  struct pid *pid = BPF_CORE_READ((struct task_struct *)leader, thread_pid);
+  struct pid *pid = BPF_CORE_READ(leader, thread_pid);
   __u32 deepest = BPF_CORE_READ(pid, level);
   void *numbers = (void *)pid + bpf_core_field_offset(pid->numbers);
   for (__u32 level = 0; level < MAX_NAMESPACE_DEPTH && level <= deepest; level++) {
@@ -116,12 +143,14 @@ __noinline __u64 visible_pid(__u64 leader) {
   return 0;
 }
 
+static __always_inline __u32 slot_of(__u32 program) { return bpf_get_smp_processor_id() * SIZE_DRAFTS_PER_CPU + program; }
+
 // Returns nothing for a process outside the agent's namespace, before anything else of it is read.
 static __always_inline struct draft *draft_for(__u32 program, struct task_struct *task) {
   struct task_struct *leader = BPF_CORE_READ(task, group_leader);
-  __u64 pid = visible_pid((__u64)leader);
+  __u64 pid = visible_pid(leader);
   if (!pid) return 0;
-  __u32 slot = bpf_get_smp_processor_id() * SIZE_DRAFTS_PER_CPU + program;
+  __u32 slot = slot_of(program);
   struct draft *draft = at(&drafts, slot);
   if (!draft) return 0;
   draft->slot = slot;
@@ -164,6 +193,12 @@ static __always_inline int add_user_bytes(struct draft *draft, __u64 address, __
 
 static __always_inline int add_user_text(struct draft *draft, __u64 address) {
   long length = bpf_probe_read_user_str(free_space(draft), MAX_PATH_BYTES, (void *)address);
+  if (length > 0) draft->size += length - 1;
+  return length > 0;
+}
+
+static __always_inline int add_kernel_text(struct draft *draft, const char *text, __u32 limit) {
+  long length = bpf_probe_read_kernel_str(free_space(draft), limit, text);
   if (length > 0) draft->size += length - 1;
   return length > 0;
 }

@@ -1,6 +1,7 @@
 // Reads the layout of record.h.
 import { bytesToText } from '../../../../contract/text.ts';
-import type { FileVersion } from '../../../enrich/images.ts';
+import type { FileVersion } from '../../../enrich/file-id.ts';
+import { deviceNumber } from '../files/devices.ts';
 import { type ProcessId, TICKS_PER_SECOND } from '../proc.ts';
 
 const AT = {
@@ -20,7 +21,7 @@ const AT = {
   device: 88,
   mode: 92,
   sectionEnds: 96,
-  data: 104,
+  data: 112,
 } as const;
 const NANOSECONDS_PER_TICK = BigInt(1e9 / TICKS_PER_SECOND);
 
@@ -63,8 +64,9 @@ export class SensorRecord {
   }
 
   get file(): FileVersion {
+    const device = this.bytes.readUInt32LE(AT.device);
     return {
-      device: this.bytes.readUInt32LE(AT.device),
+      device: deviceNumber(device >>> 20, device & 0xf_ffff),
       inode: this.bytes.readBigUInt64LE(AT.inode),
       size: this.bytes.readBigUInt64LE(AT.size),
       changeTimeNs: this.bytes.readBigUInt64LE(AT.changeTime),

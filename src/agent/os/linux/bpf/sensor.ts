@@ -1,17 +1,25 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { errorMessage } from '../../../../common/errors.ts';
 import { packagePath } from '../../../../common/package-files.ts';
 import type { Tuning } from '../../../config.ts';
 import type { Losses } from '../../../losses.ts';
-import { releaseFreedMemory } from '../libc.ts';
 import { REPORTED_VARIABLES } from '../proc.ts';
 import { callTable } from './call-tables.ts';
-import { SIZE } from './constants.ts';
+import { HANDLER, SIZE } from './constants.ts';
 import { exclusionKeys, prefixKey, sensorSettings } from './filters.ts';
-import { BpfObject } from './object.ts';
+import { LoadedObject, readObject } from './loader/index.ts';
 import { SensorRecord } from './records.ts';
 import { Ring } from './ring.ts';
+import {
+  HANDLERS,
+  NEWER_KERNEL,
+  type ProgramName,
+  refusalOf,
+  TRACEPOINTS,
+  Trouble,
+  type Troubles,
+} from './troubles.ts';
 
-const PROGRAMS = ['on_exit', 'on_exec', 'on_fork', 'on_call'];
 const RING_BYTES = 2 * 1024 * 1024;
 const VARIABLE_PREFIX_BYTES = 32;
 // Waking up is most of what an idle agent costs.
@@ -25,31 +33,43 @@ function index(position: number): Buffer {
   return Buffer.from(Uint32Array.of(position).buffer);
 }
 
+/** With those that may be plugged in later. The file reads like `0-7`. */
+function possibleCpus(): number {
+  return Number(/\d+$/m.exec(readFileSync('/sys/devices/system/cpu/possible', 'latin1'))) + 1;
+}
+
+function loadObject(): LoadedObject {
+  const object = readObject(readFileSync(packagePath('dist', 'agent', 'linux', 'sensor.bpf.o')));
+  const entries: Record<string, number> = { ring: RING_BYTES, drafts: possibleCpus() * SIZE.drafts_per_cpu };
+  for (const [name, map] of Object.entries(object.maps)) map.entries = entries[name] ?? map.entries;
+  return new LoadedObject(object, readFileSync(BTF));
+}
+
 /** The eBPF programs and the ring that they fill. */
 export class Sensor {
+  /** The programs that do not run. */
+  readonly troubles: Troubles = {};
   private readonly timers: { drain?: NodeJS.Timeout; losses?: NodeJS.Timeout } = {};
   private readonly counted = { ring_full: 0, sensor_busy: 0 };
   private exclusions: Buffer[] = [];
   private finish: () => void = () => {};
 
   private constructor(
-    private readonly object: BpfObject,
+    private readonly object: LoadedObject,
     private readonly ring: Ring,
-  ) {}
+  ) {
+    for (const [name, reason] of object.refusals) this.giveUp(name as ProgramName, reason);
+  }
 
-  /** Throws the reason if this host does not allow it. Nothing is recorded until `attach`. */
+  /** Throws the reason if this host allows none of it. Nothing is recorded until `attach`. */
   static load(): Sensor {
     const calls = callTable(process.arch);
-    if (calls.length === 0) throw new Error(`the sensor does not know the system calls of ${process.arch}`);
-    if (process.geteuid?.() !== 0) throw new Error('the agent is not running as root');
-    if (!existsSync(BTF)) throw new Error(`the kernel has no BTF (${BTF})`);
-    const object = new BpfObject(packagePath('dist', 'agent', 'linux', 'sensor.bpf.o'));
+    if (calls.length === 0)
+      throw new Trouble(`the sensor does not know the system calls of ${process.arch}`, 'It needs x86-64 or arm64.');
+    if (process.geteuid?.() !== 0) throw new Trouble('the agent is not running as root', 'Run it as root.');
+    if (!existsSync(BTF)) throw new Trouble(`the kernel has no BTF (${BTF})`, NEWER_KERNEL);
+    const object = loadObject();
     try {
-      object.resize('ring', RING_BYTES);
-      object.resize('drafts', object.possibleCpus * SIZE.drafts_per_cpu);
-      object.load();
-      // libbpf has just read all of the kernel's types.
-      releaseFreedMemory();
       for (const [number, entry] of calls) object.set('calls', index(number), entry);
       for (const name of REPORTED_VARIABLES) {
         object.set('variables', prefixKey(Buffer.from(`${name}=`), VARIABLE_PREFIX_BYTES), PRESENT);
@@ -69,7 +89,9 @@ export class Sensor {
   }
 
   attach(): void {
-    for (const program of PROGRAMS) this.object.attach(program);
+    for (const name of HANDLERS)
+      this.unlessRefused(name, (fd) => this.object.set('handlers', index(HANDLER[name]), index(fd)));
+    for (const name of TRACEPOINTS) this.unlessRefused(name, () => this.object.attach(name));
   }
 
   /** A record is valid only during the call. */
@@ -102,6 +124,20 @@ export class Sensor {
     this.finish();
     this.ring.close();
     this.object.close();
+  }
+
+  private unlessRefused(name: ProgramName, work: (fd: number) => void): void {
+    try {
+      if (!this.troubles[name]) work(this.object.programs.get(name) as number);
+    } catch (error) {
+      this.giveUp(name, errorMessage(error));
+    }
+  }
+
+  private giveUp(name: ProgramName, reason: string): void {
+    // Without starts from the sensor, polling reports both starts and ends.
+    const dependents: Record<string, ProgramName[]> = { on_call: HANDLERS, on_exec: ['on_fork', 'on_exit'] };
+    for (const each of [name, ...(dependents[name] ?? [])]) this.troubles[each] ??= refusalOf(name, reason);
   }
 
   private countLosses(losses: Losses): void {

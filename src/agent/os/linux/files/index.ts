@@ -7,8 +7,9 @@ import { checked } from '../../native.ts';
 import { applyAttributes, attributesOf } from '../../posix/attributes.ts';
 import { followSystemLinks, splitPath } from '../../posix/paths.ts';
 import { calls } from './calls.ts';
+import { mountedDeviceOf } from './devices.ts';
 
-const O_PATH = 0o10_000_000;
+export const O_PATH = 0o10_000_000;
 // /bin, /home and /var/run are often links.
 const SYSTEM_FOLDERS = ['/', '/usr', '/var'];
 // proc, sysfs, both cgroups, debugfs, tracefs, securityfs, configfs and bpf.
@@ -76,4 +77,5 @@ export const LINUX_FILES: FileCalls = {
     fsyncSync(opened.fd);
   },
   syncFileSystem,
+  mountedDeviceOf,
 };

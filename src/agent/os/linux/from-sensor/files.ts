@@ -1,5 +1,8 @@
 import { posix } from 'node:path';
+import { UNKNOWN_FILE } from '../../../../contract/protocol/targets.ts';
 import type { PayloadOf } from '../../../../contract/telemetry.ts';
+import { fileIdOf } from '../../../enrich/file-id.ts';
+import type { FileChange } from '../../../enrich/written-files.ts';
 import { CHANGE, KIND } from '../bpf/constants.ts';
 import type { SensorRecord } from '../bpf/records.ts';
 import type { Handlers, RecordReader } from './reader.ts';
@@ -17,15 +20,15 @@ function namedPath(record: SensorRecord, section: number): string {
 }
 
 export function fileHandlers(reader: RecordReader): Handlers {
-  const { collectors, written, users, lastWriters } = reader.host;
+  const { collectors, written, processes, lastWriters } = reader.host;
 
-  function describe(record: SensorRecord, path: string): FilePayload {
+  function describe(record: SensorRecord, path: string, file_id: string): FilePayload {
     const change = record.value(0);
     const detail = record.value(1) >>> 0;
     const actor = reader.actorOf(record);
     if (SYSTEM_FILE.test(path)) lastWriters.set(path, actor);
-    const payload: FilePayload = { ...actor, path, operation: OPERATIONS.get(change) };
-    if (change === CHANGE.chown && detail !== UNCHANGED_OWNER) payload.owner = users.of(detail);
+    const payload: FilePayload = { ...actor, path, file_id, operation: OPERATIONS.get(change) };
+    if (change === CHANGE.chown && detail !== UNCHANGED_OWNER) payload.owner = processes.userNamedBy(actor, detail);
     if (change === CHANGE.chmod) {
       payload.mode = (detail & 0o7777).toString(8).padStart(4, '0');
       payload.is_executable = (detail & 0o111) !== 0;
@@ -33,36 +36,36 @@ export function fileHandlers(reader: RecordReader): Handlers {
     return payload;
   }
 
-  function withContent(
-    type: 'file_create' | 'file_modify' | 'file_rename',
-    payload: FilePayload,
-    record: SensorRecord,
-    inode?: bigint,
-  ): void {
-    written.report({ type, payload, moment: record.moment, paths: reader.reachOf(record)(payload.path ?? ''), inode });
-  }
-
   function changedThroughDescriptor(record: SensorRecord): void {
+    const { file, moment } = record;
     const change = record.value(0);
-    const payload = { is_executable: record.isExecutable, ...describe(record, record.path(0)) };
-    if (change === CHANGE.chmod || change === CHANGE.chown) collectors.emit('file_modify', payload, record.moment);
-    else withContent(change === CHANGE.create ? 'file_create' : 'file_modify', payload, record, record.file.inode);
+    const path = record.path(0);
+    const payload = { is_executable: record.isExecutable, ...describe(record, path, fileIdOf(file)) };
+    const type = change === CHANGE.create ? 'file_create' : 'file_modify';
+    if (change === CHANGE.chmod || change === CHANGE.chown) collectors.emit(type, payload, moment);
+    else written.report({ type, payload, moment, paths: reader.reachOf(record)(path), inode: file.inode });
   }
 
   function changedByName(record: SensorRecord): void {
     const change = record.value(0);
     if (change === CHANGE.delete && record.value(1) & AT_REMOVEDIR) return;
-    const payload = describe(record, namedPath(record, 0));
+    const payload = describe(record, namedPath(record, 0), UNKNOWN_FILE);
     const { moment } = record;
+    // Any `..` is left to the kernel, since it may follow a link.
+    const paths = reader.reachOf(record)(`${record.path(1)}/${record.text(0)}`);
+    const as = (type: FileChange['type'], more?: FilePayload): FileChange => ({
+      type,
+      payload: { ...payload, ...more },
+      moment,
+      paths,
+    });
     if (change === CHANGE.delete) collectors.emit('file_delete', payload, moment);
     else if (change === CHANGE.symlink)
       collectors.emit('file_create', { ...payload, link_target: record.text(2) }, moment);
-    else if (change === CHANGE.link)
-      collectors.emit('file_create', { ...payload, link_target: namedPath(record, 2) }, moment);
-    else if (change === CHANGE.rename)
-      withContent('file_rename', { ...payload, old_path: namedPath(record, 2) }, record);
-    else if (change === CHANGE.truncate) withContent('file_modify', payload, record);
-    else collectors.emit('file_modify', payload, moment);
+    else if (change === CHANGE.link) written.reportWithId(as('file_create', { link_target: namedPath(record, 2) }));
+    else if (change === CHANGE.rename) written.report(as('file_rename', { old_path: namedPath(record, 2) }));
+    else if (change === CHANGE.truncate) written.report(as('file_modify'));
+    else written.reportWithId(as('file_modify'));
   }
 
   function loadedImage(record: SensorRecord): void {

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { fileIdOf } from '../../../enrich/file-id.ts';
 import { errnoName } from '../../native.ts';
 import { KIND, REACH } from '../bpf/constants.ts';
 import type { SensorRecord } from '../bpf/records.ts';
@@ -26,6 +27,7 @@ export function privilegedHandlers(reader: RecordReader): Handlers {
       target_pid: pid,
       target_name: target?.program.name,
       target_path: target?.program.path,
+      target_invoked_as: target?.program.invokedAs,
       target_entity_id: target?.entityId,
     };
     collectors.emit(writes ? 'process_tampering' : 'process_access', payload, record.moment);
@@ -46,7 +48,12 @@ export function privilegedHandlers(reader: RecordReader): Handlers {
       if (pid) reached(record, 'proc_mem', record.value(0) !== 0, Number(pid));
     },
     [KIND.raw_device]: (record) => {
-      const payload = { ...reader.actorOf(record), path: record.path(0), writable: record.value(0) !== 0 };
+      const payload = {
+        ...reader.actorOf(record),
+        path: record.path(0),
+        file_id: fileIdOf(record.file),
+        writable: record.value(0) !== 0,
+      };
       collectors.emit('raw_device_read', payload, record.moment);
     },
     [KIND.memfd]: (record) =>

@@ -1,36 +1,52 @@
+import { fileIdOf } from '../../../enrich/file-id.ts';
 import { KIND } from '../bpf/constants.ts';
 import type { SensorRecord } from '../bpf/records.ts';
 import { nulSeparated, parseEnvironment } from '../proc.ts';
-import { Containers } from '../process/containers.ts';
+import { containerIdIn } from '../process/containers.ts';
+import { invokedNames } from '../process/invoked-names.ts';
+import { scriptArgument, scriptAt } from '../process/scripts.ts';
 import type { Handlers, RecordReader } from './reader.ts';
 
-const SECTION = { program: 0, folder: 1, arguments: 2, environment: 3 };
+const SECTION = { program: 0, folder: 1, arguments: 2, environment: 3, name: 4, interpreter: 5, root: 6, cgroups: 7 };
 
 export function processHandlers(reader: RecordReader): Handlers {
-  const { table, processes, collectors, users } = reader.host;
-  const containers = new Containers();
+  const { table, processes, collectors } = reader.host;
   let lastEnded = { pid: 0, startTicks: 0 };
 
   function executed(record: SensorRecord): void {
     const { process: id, parent } = record;
     const path = record.path(SECTION.program);
     const args = nulSeparated(record.section(SECTION.arguments));
-    const inherited = table.latestWithPid(id.pid)?.program.containerId;
+    const folder = record.path(SECTION.folder);
+    const [name, interpreter] = [record.text(SECTION.name), record.text(SECTION.interpreter)];
+    const { file } = record;
+    // A process cannot leave its container by nesting groups deeper than the sensor reads.
+    const inherited = record.isTruncated(SECTION.cgroups) ? table.find(parent)?.program.containerId : undefined;
     const program = {
       name: path.slice(path.lastIndexOf('/') + 1),
       path,
+      invokedAs: name === path && !interpreter ? undefined : invokedNames([name, interpreter], path, folder),
+      fileId: fileIdOf(file),
       cmdline: args.join(' '),
       cmdlineTruncated: record.isTruncated(SECTION.arguments),
       uid: record.uid,
       euid: record.euid,
-      containerId: containers.idOf(id.pid, record.value(2), record.mountNamespace, inherited),
+      containerId: containerIdIn(nulSeparated(record.section(SECTION.cgroups))) ?? inherited,
     };
+    const script = interpreter ? name : scriptArgument(program, args);
     processes.started({
       process: table.executed(id, program, parent.pid, () => table.find(parent)),
-      args,
-      folder: record.path(SECTION.folder),
+      script: script
+        ? scriptAt(script, {
+            pid: id.pid,
+            root: record.path(SECTION.root),
+            folder,
+            hasOwnMounts: reader.hasOwnMounts(record),
+          })
+        : undefined,
+      folder,
       environment: parseEnvironment(record.section(SECTION.environment)),
-      version: record.file,
+      version: file,
       moment: record.moment,
       reach: reader.reachOf(record),
     });
@@ -48,7 +64,7 @@ export function processHandlers(reader: RecordReader): Handlers {
     else if (hasExecuted)
       collectors.emit(
         'process_terminate',
-        { pid: id.pid, entity_id: table.entityId(id), user: users.of(record.uid) },
+        { pid: id.pid, entity_id: table.entityId(id), user: reader.userOfUnknown(record) },
         record.moment,
       );
   }

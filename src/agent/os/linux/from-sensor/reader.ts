@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import type { EventType, PayloadOf } from '../../../../contract/telemetry.ts';
+import { fileIdOf } from '../../../enrich/file-id.ts';
 import type { SensorRecord } from '../bpf/records.ts';
 import type { Host } from '../host.ts';
 import type { Actor } from '../process/events.ts';
@@ -8,30 +9,39 @@ export type Handlers = Record<number, (record: SensorRecord) => void>;
 
 /** What the handlers of all kinds of record need. */
 export class RecordReader {
-  private readonly ownMounts = statSync('/proc/self/ns/mnt').ino;
+  private readonly agentsMounts = statSync('/proc/self/ns/mnt').ino;
 
   constructor(readonly host: Host) {}
 
   actorOf(record: SensorRecord): Actor {
-    const { table, processes, users } = this.host;
+    const { table, processes } = this.host;
     const id = record.process;
     const process = table.find(id);
     if (process) return processes.actor(process, record.uid);
-    return { pid: id.pid, process_entity_id: table.entityId(id), user: users.of(record.uid) };
+    return { pid: id.pid, process_entity_id: table.entityId(id), user: this.userOfUnknown(record) };
+  }
+
+  /** Of a process that is not in the table. If it may be in a container, the host's name for the uid would mislead. */
+  userOfUnknown(record: SensorRecord): string {
+    return record.isNested && record.uid !== 0 ? String(record.uid) : this.host.users.of(record.uid);
+  }
+
+  hasOwnMounts(record: SensorRecord): boolean {
+    return record.mountNamespace !== this.agentsMounts;
   }
 
   /** In a container a path means another file, which the agent reaches through the process while that lives. */
   reachOf(record: SensorRecord): (path: string) => string[] {
-    const root = record.mountNamespace === this.ownMounts ? '' : `/proc/${record.process.pid}/root`;
+    const root = this.hasOwnMounts(record) ? `/proc/${record.process.pid}/root` : '';
     return (path) => [root + path];
   }
 
   /** Emits an event about the record's file, with its hashes. */
   emitImage<Type extends EventType>(type: Type, payload: PayloadOf<Type>, record: SensorRecord): void {
     const { collectors, images } = this.host;
-    const slot = collectors.reserve(type, payload, record.moment);
-    if (!slot) return;
     const { file } = record;
+    const slot = collectors.reserve(type, { ...payload, file_id: fileIdOf(file) }, record.moment);
+    if (!slot) return;
     const path = record.path(0);
     const known = images.cached(file);
     if (known) slot.complete({ ...known });

@@ -3,7 +3,7 @@ import { attempt } from '../../../../common/errors.ts';
 import { externalAddresses } from '../../../../common/network.ts';
 import type { Exceptions, Firewall } from '../../../isolation/firewall.ts';
 import { nft } from './nftables.ts';
-import { countRules, REMOVE_TABLE, rulesFor, TABLE } from './rules.ts';
+import { bridgeRulesFor, countRules, removalOf, rulesFor, TABLES } from './rules.ts';
 
 /** The rules end a connection at its next packet. This ends idle ones too, where `ss` and the kernel can. */
 function cutConnections({ allowed_ips, server }: Exceptions): Promise<void> {
@@ -20,10 +20,26 @@ function cutConnections({ allowed_ips, server }: Exceptions): Promise<void> {
   );
 }
 
+const listingOf = (table: string): string => attempt(() => nft(`list table ${table}`)) ?? '';
+
+function apply(exceptions: Exceptions): void {
+  const rules = rulesFor(exceptions);
+  try {
+    nft(rules + bridgeRulesFor(exceptions));
+  } catch {
+    // Not every kernel can filter bridges, and that must not keep its host from being isolated.
+    nft(rules);
+  }
+}
+
 export const NFTABLES: Firewall = {
-  apply: (exceptions) => void nft(rulesFor(exceptions)),
-  listing: () => attempt(() => nft(`list table ${TABLE}`)) ?? '',
+  apply,
+  listing: () => Object.values(TABLES).map(listingOf).join(''),
   countRules,
-  remove: () => void nft(REMOVE_TABLE),
+  gapIn: (listing) =>
+    listing === '' || listing.includes(`table ${TABLES.bridged}`)
+      ? undefined
+      : 'This kernel cannot filter bridges, so containers on one bridge still reach each other.',
+  remove: () => void nft(removalOf(TABLES.routed) + (listingOf(TABLES.bridged) && removalOf(TABLES.bridged))),
   cutConnections,
 };

@@ -1,13 +1,16 @@
 /** nftables through its library: a check every few seconds starts no program, and so makes no events. */
-import koffi from 'koffi';
+import koffi, { type LibraryHandle } from 'koffi';
 import { attempt } from '../../../../common/errors.ts';
 import { Refusal } from '../../../response/faults.ts';
 
 type Run = (commands: string) => string;
 let run: Run | undefined;
 
+const findLibrary = (): LibraryHandle | undefined => attempt(() => koffi.load('libnftables.so.1'));
+export const hasNftables = (): boolean => findLibrary() !== undefined;
+
 function load(): Run {
-  const library = attempt(() => koffi.load('libnftables.so.1'));
+  const library = findLibrary();
   if (!library) throw new Refusal('isolation needs the libnftables1 or nftables package');
   if (process.geteuid?.() !== 0) throw new Refusal('isolation needs an agent that runs as root');
   const create = library.func('void *nft_ctx_new(uint32_t)');

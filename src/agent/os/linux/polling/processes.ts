@@ -1,8 +1,6 @@
-import { statSync } from 'node:fs';
-import { attempt } from '../../../../common/errors.ts';
-import type { FileVersion } from '../../../enrich/images.ts';
 import type { Host } from '../host.ts';
 import { type ProcessStat, readProcLink, readStat } from '../proc.ts';
+import { scriptArgument, scriptAt } from '../process/scripts.ts';
 import { readProgram } from '../process/table.ts';
 
 export const POLL_MS = 100;
@@ -15,15 +13,11 @@ interface Sighting {
   firstPoll: number;
 }
 
-function programVersion(pid: number): FileVersion | undefined {
-  const stats = attempt(() => statSync(`/proc/${pid}/exe`, { bigint: true }));
-  return stats && { device: Number(stats.dev), inode: stats.ino, size: stats.size, changeTimeNs: stats.ctimeNs };
-}
-
 /** Finds starts and ends by comparing /proc with how it was. It misses programs that live shorter than a poll. */
 export class ProcessPoller {
   private readonly seen = new Map<number, Sighting>();
   private readonly timer = setInterval(() => this.poll(), POLL_MS);
+  private readonly mounts = readProcLink(process.pid, 'ns/mnt');
   private polls = 0;
 
   constructor(private readonly host: Host) {
@@ -61,11 +55,20 @@ export class ProcessPoller {
     const found = readProgram(stat);
     if (!found) return false;
     // No environment: /proc gives all of it or nothing, and the agent reads only what is on its list.
+    const folder = readProcLink(pid, 'cwd');
+    const script = folder && scriptArgument(found.program, found.args);
     processes.started({
       process: table.executed(stat, found.program, ppid, () => table.withPid(ppid)),
-      args: found.args,
-      folder: readProcLink(pid, 'cwd'),
-      version: programVersion(pid),
+      folder,
+      script: script
+        ? scriptAt(script, {
+            pid,
+            folder,
+            hasOwnMounts: readProcLink(pid, 'ns/mnt') !== this.mounts,
+            root: readProcLink(pid, 'root') ?? '/',
+          })
+        : undefined,
+      version: found.version,
       reach: (path) => [`/proc/${pid}/root${path}`],
     });
     return true;

@@ -1,16 +1,19 @@
+import { UNKNOWN_FILE } from '../../../../contract/protocol/targets.ts';
 import type { PayloadOf } from '../../../../contract/telemetry.ts';
 import type { Tuning } from '../../../config.ts';
-import type { FileVersion, Images } from '../../../enrich/images.ts';
-import { Scripts, scriptArgument } from '../../../enrich/scripts.ts';
+import type { FileVersion } from '../../../enrich/file-id.ts';
+import type { Images } from '../../../enrich/images.ts';
 import type { Collectors } from '../../../telemetry/collectors.ts';
 import type { UserNames } from '../users.ts';
-import type { Process } from './table.ts';
+import { ContainerUsers } from './container-users.ts';
+import { type Script, Scripts } from './scripts.ts';
+import type { Process, Program } from './table.ts';
 
 export type Actor = PayloadOf<'io_uring_create'>;
 
 export interface Start {
   process: Process;
-  args: string[];
+  script?: Script;
   folder?: string;
   environment?: Record<string, string>;
   version?: FileVersion;
@@ -22,6 +25,7 @@ export interface Start {
 /** Puts processes into the words of the event payloads. */
 export class ProcessEvents {
   private readonly scripts = new Scripts();
+  private readonly containerUsers = new ContainerUsers();
 
   constructor(
     private readonly collectors: Collectors,
@@ -30,29 +34,44 @@ export class ProcessEvents {
     private readonly tuning: () => Tuning,
   ) {}
 
+  /** `uid` is as the host numbers it. */
+  userOf(pid: number, { uid: own, containerId }: Program, uid = own): string {
+    if (!containerId) return this.users.of(uid);
+    return this.containerUsers.nameOf(this.containerUsers.inside(uid, pid, containerId), pid, containerId);
+  }
+
+  /** `uid` is as the actor numbers it, such as a new owner. */
+  userNamedBy({ pid = 0, container_id }: Actor, uid: number): string {
+    return container_id ? this.containerUsers.nameOf(uid, pid, container_id) : this.users.of(uid);
+  }
+
   /** The fields that say who did something. `uid` is the one at that moment, which a daemon may have changed. */
   actor(process: Process, uid = process.program.uid): Actor {
     return {
       pid: process.pid,
       process_name: process.program.name,
       process_path: process.program.path,
+      process_invoked_as: process.program.invokedAs,
+      process_file_id: process.program.fileId,
       process_entity_id: process.entityId,
       forked_from_entity_id: process.forkedFrom,
-      user: this.users.of(uid),
+      user: this.userOf(process.pid, process.program, uid),
       container_id: process.program.containerId,
     };
   }
 
-  started({ process, args, folder, environment, version, moment, reach }: Start): void {
+  started({ process, script, folder, environment, version, moment, reach }: Start): void {
     const { program, parentProgram: parent, ancestors } = process;
     const content = version && this.images.cached(version);
     // One literal with every field: V8 writes an object that has grown field by field as JSON several times slower.
     const payload: PayloadOf<'process_create'> = {
       name: program.name,
       path: program.path,
+      invoked_as: program.invokedAs,
+      file_id: program.fileId,
       pid: process.pid,
       ppid: process.ppid,
-      user: this.users.of(program.uid),
+      user: this.userOf(process.pid, program),
       uid: program.uid,
       entity_id: process.entityId,
       process_path: program.path,
@@ -71,13 +90,14 @@ export class ProcessEvents {
       parent_entity_id: ancestors[0]?.entity_id,
       parent_name: parent?.name,
       parent_path: parent?.path,
+      parent_invoked_as: parent?.invokedAs,
       parent_cmdline: parent?.cmdline,
-      parent_user: parent && this.users.of(parent.uid),
+      parent_user: parent && this.userOf(process.ppid, parent),
       ancestors,
       environment,
+      script_path: script?.path,
+      script_file_id: script && UNKNOWN_FILE,
     };
-    const script =
-      this.tuning().config.script_content && folder ? scriptArgument(program.name, args, folder) : undefined;
     if (!script && (content || !version)) {
       this.collectors.emit('process_create', payload, moment);
       return;
@@ -89,7 +109,7 @@ export class ProcessEvents {
     const programPaths = [`/proc/${process.pid}/exe`, ...(program.path ? reach(program.path) : [])];
     void Promise.all([
       version && !content ? this.images.read(version, programPaths) : {},
-      script ? this.scripts.read(script, reach(script), program.euid) : {},
+      script ? this.scripts.read(script, program.euid, this.tuning().config.script_content) : {},
     ]).then(([ofProgram, ofScript]) => slot.complete({ ...ofProgram, ...ofScript }));
   }
 
@@ -101,9 +121,11 @@ export class ProcessEvents {
     const payload = {
       name: program.name,
       path: program.path,
+      invoked_as: program.invokedAs,
+      file_id: program.fileId,
       pid,
       ppid,
-      user: this.users.of(program.uid),
+      user: this.userOf(process.pid, program),
       uid: program.uid,
       entity_id: entityId,
       process_path: program.path,

@@ -2,22 +2,15 @@ import { uptime } from 'node:os';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ProcessListing } from '../../../../contract/protocol/processes.ts';
 import { SECOND_MS, toIso } from '../../../../contract/time.ts';
-import type { Clock } from '../../../clock.ts';
 import { ProcessList } from '../../../response/process-list.ts';
+import type { Host } from '../host.ts';
 import { readStat, readUids, TICKS_PER_SECOND } from '../proc.ts';
-import type { Scope } from '../scope.ts';
-import type { UserNames } from '../users.ts';
-import { type ProcessTable, readProgram } from './table.ts';
+import { readProgram } from './table.ts';
 
 const PROCESSES_PER_TURN = 100;
 
 /** What is running now, read afresh from /proc. */
-export async function listProcesses(
-  scope: Scope,
-  table: ProcessTable,
-  users: UserNames,
-  clock: Clock,
-): Promise<ProcessListing> {
+export async function listProcesses({ scope, table, users, processes, clock }: Host): Promise<ProcessListing> {
   const bootTime = clock.at() - uptime() * SECOND_MS;
   const list = new ProcessList();
   for (const [index, pid] of scope.pids().entries()) {
@@ -32,7 +25,7 @@ export async function listProcesses(
       name: program?.name ?? stat.comm,
       path: program?.path ?? null,
       cmdline: program?.cmdline ?? null,
-      user: users.of(ids.uid),
+      user: program ? processes.userOf(pid, program) : users.of(ids.uid),
       startTime: toIso(Math.round(bootTime + (stat.startTicks * SECOND_MS) / TICKS_PER_SECOND)),
       isElevated: ids.euid === 0,
       entityId: table.entityId(stat),

@@ -1,7 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { sha256 } from '../../../../common/crypto.ts';
+import { attempt } from '../../../../common/errors.ts';
+import { UNKNOWN_FILE } from '../../../../contract/protocol/targets.ts';
+import { type FileVersion, fileIdOf, versionOf } from '../../../enrich/file-id.ts';
 import {
   MAX_ARGUMENT_BYTES,
   nulSeparated,
@@ -14,6 +17,7 @@ import {
 } from '../proc.ts';
 import type { Scope } from '../scope.ts';
 import { readContainerId } from './containers.ts';
+import { invokedNames, readInvokedName } from './invoked-names.ts';
 
 const MAX_BYTES = 4 * 1024 * 1024;
 const ENTRY_OVERHEAD_BYTES = 400;
@@ -23,6 +27,9 @@ const MAX_ANCESTORS = 8;
 export interface Program {
   name: string;
   path?: string;
+  /** The other names that it was run by. */
+  invokedAs?: string[];
+  fileId?: string;
   cmdline: string;
   cmdlineTruncated: boolean;
   uid: number;
@@ -47,7 +54,10 @@ export interface Process extends ProcessId {
   forkedFrom?: string;
 }
 
-export function readProgram({ pid, comm }: ProcessStat): { program: Program; args: string[] } | undefined {
+export function readProgram({
+  pid,
+  comm,
+}: ProcessStat): { program: Program; args: string[]; version?: FileVersion } | undefined {
   const uids = readUids(pid);
   const bytes = readArguments(pid);
   // There are no arguments while a process is executing a program, or ending.
@@ -60,7 +70,13 @@ export function readProgram({ pid, comm }: ProcessStat): { program: Program; arg
     cmdline: args.join(' '),
     cmdlineTruncated: bytes.length > MAX_ARGUMENT_BYTES,
   };
-  return { program: { ...text, path, ...uids, containerId: readContainerId(pid) ?? undefined }, args };
+  const version = attempt(() => versionOf(statSync(`/proc/${pid}/exe`, { bigint: true })));
+  const file = {
+    path,
+    invokedAs: invokedNames([readInvokedName(pid) ?? ''], path),
+    fileId: version ? fileIdOf(version) : UNKNOWN_FILE,
+  };
+  return { program: { ...text, ...file, ...uids, containerId: readContainerId(pid) }, args, version };
 }
 
 /** The live processes, bounded in size. One that has dropped out is read from /proc again. */

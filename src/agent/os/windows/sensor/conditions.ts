@@ -6,6 +6,8 @@ import type { Troubles } from './event-logs.ts';
 
 export const POLL_MS = { processes: 250, sockets: 1000, registry: 1000, folders: 50 };
 
+const CURE = 'Install Sysmon, as picket-agent doctor describes.';
+
 /** Windows comes with this log turned off, and lets it be subscribed to all the same. */
 function isTaskLogOff(): boolean {
   using key = openKey(`HKLM\\SOFTWARE\\Microsoft\\Windows\\CurrentVersion\\WINEVT\\Channels\\${CHANNELS.tasks.name}`);
@@ -15,7 +17,7 @@ function isTaskLogOff(): boolean {
 /** The agent and `picket doctor` both go by this. */
 export function conditionsOf(troubles: Troubles): Conditions {
   const noSysmon = troubles.sysmon && `No Sysmon: ${troubles.sysmon}.`;
-  const or = (instead: string): Condition => (noSysmon ? degraded(`${noSysmon} ${instead}`) : RUNNING);
+  const or = (instead: string): Condition => (noSysmon ? degraded(`${noSysmon} ${instead}`, CURE) : RUNNING);
   const sysmonOnly = noSysmon ? unsupported(noSysmon) : RUNNING;
   const logged = (channel: ChannelKey): Condition =>
     troubles[channel] ? { status: 'error', reason: `${CHANNELS[channel].name}: ${troubles[channel]}.` } : RUNNING;
