@@ -30,6 +30,9 @@ describe.skipIf(!has.ebpf)('file events', () => {
     await shell.ended;
     const start = await on.agent.find('process_create', { pid: shell.pid, name: 'bash' });
     expect(await on.agent.find('file_create', { path: '/tmp/life' })).toEqual({
+      file_id: expect.stringMatching(/^\d+-\d+-\d+$/),
+      process_file_id: start.file_id,
+      process_invoked_as: ['/bin/bash'],
       path: '/tmp/life',
       operation: 'create',
       pid: shell.pid,

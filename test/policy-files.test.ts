@@ -79,8 +79,13 @@ describe.runIf(has.ebpf)("a policy's file", () => {
   test.each([
     ['a program with the same content', 'cp /bin/true app', 'cp /bin/true app; ./app take-me', 'app'],
     ['a script', JOB, 'echo sleep 1 >job; sh job take-me', 'job'],
-    ['a renamed file', 'echo x >a; ln a a.moved; rm a', 'echo x >a; mv a a.moved', 'a.moved'],
-    ['a file with a new mode', 'echo x >a.mode', 'echo x >a.mode; chmod 755 a.mode', 'a.mode'],
+    [
+      'a renamed file',
+      'echo x >a; ln a a.moved; rm a',
+      'echo x >a; perl -e "rename q(a), q(a.moved); sleep 1"',
+      'a.moved',
+    ],
+    ['a file with a new mode', 'echo x >a.mode', 'echo x >a.mode; perl -e "chmod 0755, q(a.mode); sleep 1"', 'a.mode'],
     [
       'a program that connects',
       'cp /bin/bash app',

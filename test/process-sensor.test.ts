@@ -157,7 +157,7 @@ describe.skipIf(!has.hosts)('process events', () => {
       ['the number, if its list is a pipe', 'mkfifo /etc/passwd', '65534', '6'],
     ])('a container has %s', async (_, makeList, user, digit) => {
       const container_id = digit.repeat(64);
-      const work = `touch /tmp/by-${digit}; chown 65534 /tmp/by-${digit}; sleep 60${digit}; true`;
+      const work = `touch /tmp/by-${digit}; chown +65534 /tmp/by-${digit}; sleep 60${digit}; true`;
       await host.sh(`mkdir /run/groups/${container_id}; cp /etc/passwd /var/tmp/names`);
       const inside = `mount -t tmpfs tmpfs /etc; ${makeList}; echo 0 >/run/groups/${container_id}/tasks
         exec perl -e '$< = $> = 65534; exec @ARGV' sh -c '${work}'`;
@@ -165,7 +165,7 @@ describe.skipIf(!has.hosts)('process events', () => {
       const sleep = await started({ cmdline: `sleep 60${digit}` });
       expect(sleep).toMatchObject({ container_id, uid: NOBODY, user, parent_user: user });
       await agent.find('file_modify', { path: `/tmp/by-${digit}`, user, owner: user });
-      const listed = await server.api.data(`/agents/${agent.id}/processes?tree=false`);
+      const listed = await server.api.data(`/agents/${agent.id}/processes`);
       expect(JSON.stringify(listed)).not.toContain('nobody');
       await host.sh(`kill ${sleep.pid}`);
       await shell.ended;

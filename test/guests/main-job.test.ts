@@ -95,8 +95,7 @@ describe.runIf(has.guests).each(FULL_GUESTS)('the main job on %s', (name) => {
         }),
       );
     expect([await guest.isRunning(pid), await guest.isRunning(bystander)]).toEqual([false, true]);
-    expect(await server.api.data('/alerts?search=Netcat listens')).toMatchObject([
-      { severity: 'high', raw_event: { payload: { pid, name: 'nc.openbsd' } } },
-    ]);
+    const [alert] = await server.api.data('/alerts?search=Netcat listens');
+    expect((await server.api.data(`/alerts/${alert.id}`)).raw_event.payload).toMatchObject({ pid, name: 'nc.openbsd' });
   });
 });

@@ -10,6 +10,9 @@ export const RESERVE_FILE = 'reserve';
 const MOST_BYTES = 16 * 1024 * 1024;
 const SHARE_OF_DISK = 1 / 64;
 const CHUNK_BYTES = 64 * 1024;
+const RECORD_BYTES = 16 * 1024;
+// XFS makes no file unless far more is free than it will use.
+const HEADROOM_BYTES = 1024 * 1024;
 
 const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
@@ -27,10 +30,11 @@ export async function fillReserve({ stateDir }: Site): Promise<void> {
 /** Frees the space for a file of that size and its record. False if the reserve is too small. */
 export function drawOnReserve({ stateDir }: Site, bytes: number): boolean {
   const file = join(stateDir, RESERVE_FILE);
-  const left = sizeOf(file) - bytes - CHUNK_BYTES / 2;
+  const { bavail, bsize } = statfsSync(stateDir);
+  const left = sizeOf(file) - bytes - RECORD_BYTES;
   if (left < 0) return false;
   using reserve = held(openSync(file, 'r+'));
-  ftruncateSync(reserve.fd, left);
+  ftruncateSync(reserve.fd, Math.max(0, left - Math.max(0, HEADROOM_BYTES - bavail * bsize)));
   fsyncSync(reserve.fd);
   return true;
 }

@@ -19,12 +19,9 @@ export function ShortSightedHosts(): ReactNode {
   if (!page?.meta.total) return null;
   const { total } = page.meta;
   return (
-    <Alert
-      color="orange"
-      p="sm"
-      title={`${counted(total, 'host')} ${total === 1 ? 'misses' : 'miss'} some of what happens`}
-    >
+    <Alert color="orange" p="sm">
       <Stack gap="xs">
+        <Text fw={600}>{`${counted(total, 'host')} ${total === 1 ? 'misses' : 'miss'} some of what happens`}</Text>
         {groupByShortfall(page.data)
           .slice(0, SHOWN_CAUSES)
           .map(({ hosts, cause, cure }) => (
