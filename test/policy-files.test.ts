@@ -6,7 +6,7 @@ import { until } from './support/wait.ts';
 import { useWatchedHost } from './support/watched-host.ts';
 
 const RULES = {
-  process_creation: "{ CommandLine|endswith: ' take-me' }",
+  process_creation: "[{ CommandLine|endswith: ' take-me' }, { Image|endswith: /suspect }]",
   file_event: '{ TargetFilename|endswith: .dropped }',
   file_rename: '{ TargetFilename|endswith: .moved }',
   file_change: "{ TargetFilename|endswith: .mode, mode: '0755' }",
@@ -62,6 +62,13 @@ describe.runIf(has.ebpf)("a policy's file", () => {
       './job take-me',
       'tool',
     ],
+    ['a script that matches by its name', `${JOB}; mv job suspect`, './suspect', ''],
+    [
+      'a program behind a link that is named like a shell',
+      `${JOB}; cp /bin/true app; ln -s app sh`,
+      './sh job take-me',
+      'job sh',
+    ],
     ['a new file', ':', 'echo x >a.dropped', ''],
     ['a renamed file', 'echo x >a', 'mv a a.moved', ''],
     ['a file with a new mode', 'echo x >a.mode', 'chmod 755 a.mode', ''],
@@ -102,8 +109,8 @@ describe.runIf(has.ebpf)("a policy's file", () => {
   });
 
   test("a chroot's script is not the host's of that path", async () => {
-    const prepare = `${JOB}; mkdir -p jail$PWD jail/usr; cp job jail$PWD; mount --bind /usr jail/usr; cp -P /bin /lib* jail`;
-    const script = `chroot jail sh -c '"$0" take-me; true' $PWD/job`;
+    const prepare = `${JOB}; mkdir -p jail$PWD jail/usr; cp job jail$PWD; ln -s $PWD/job jail/start; mount --bind /usr jail/usr; cp -P /bin /lib* jail`;
+    const script = `chroot jail sh -c '"$0" take-me; true' /start`;
     expect(await outcomeOf(script, { prepare })).toEqual(['success', 'jail job']);
     expect(await on.host.sh(`find /opt/case-${folders}/jail/opt -type f`)).toBe('');
   });
@@ -116,6 +123,25 @@ describe.runIf(has.ebpf)("a policy's file", () => {
       UNKNOWN,
       'a.gone',
     ]);
+  });
+
+  test.each([
+    ['program', 'cp /bin/true job'],
+    ['script', JOB],
+  ])('a %s is not taken for the name of a link to it', async (_, make) => {
+    expect(await outcomeOf('./suspect', { prepare: `${make}; ln -s job suspect` })).toEqual([
+      'success',
+      'withheld: the rule matched only the name of a link to it',
+      'job suspect',
+    ]);
+  });
+
+  test("a program in /tmp under a shell's name is taken, and not its argument", async () => {
+    expect(await outcomeOf('/tmp/sh job take-me', { prepare: `${JOB}; cp /bin/true /tmp/sh` })).toEqual([
+      'success',
+      'job',
+    ]);
+    expect(await on.host.sh('ls /tmp/sh || true')).toBe('');
   });
 
   test('a file that the user could not read is not their script', async () => {

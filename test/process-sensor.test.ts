@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { textToBytes } from '../src/contract/text.ts';
+import { agentView } from './support/agent-view.ts';
 import { has } from './support/machine.ts';
 import { useServer } from './support/server.ts';
 import { BRIDGE_ADDRESS, NOBODY, PICKET, TestHost } from './support/test-host.ts';
@@ -171,6 +172,28 @@ describe.skipIf(!has.hosts)('process events', () => {
       await shell.ended;
       await agent.find('process_terminate', { entity_id: sleep.entity_id, user });
       await host.sh(`rmdir /run/groups/${container_id}`);
+    });
+
+    test('an agent that is itself in a container takes that for its host', async () => {
+      const group = `/run/groups/docker-${'7'.repeat(64)}.scope`;
+      const flags = `--server ${server.url} --token ${await server.api.token()} --state-dir /tmp/contained`;
+      const script = `echo 0 >${group}/tasks; exec unshare --cgroup sh -c '${PICKET.join(' ')} agent run ${flags} &
+        read line; /bin/true neighbour; read line; kill $!; wait'`;
+      await host.sh(`mkdir ${group}`);
+      const shell = await host.spawn(['sh', '-c', script]);
+      const [, id] = await shell.prints(/"agent_id":"([^"]+)".*"msg":"connected"/);
+      shell.process.stdin.write('\n');
+      const neighbour = { cmdline: '/bin/true neighbour' };
+      expect(await agentView(server, id).find('process_create', neighbour)).not.toHaveProperty('container_id');
+      expect(await started(neighbour)).toHaveProperty('container_id', '7'.repeat(64));
+      shell.process.stdin.end('\n');
+      await shell.ended;
+      await host.sh(`rmdir ${group}`);
+    });
+
+    test('a program from a mount that is detached keeps its name', async () => {
+      await host.sh('touch spot; mount --bind /bin/true spot; exec 3<spot; umount -l spot; /proc/self/fd/3 detached');
+      expect(await started({ cmdline: '/proc/self/fd/3 detached' })).toMatchObject({ name: 'true', path: '/true' });
     });
 
     test("a start has the names that it was run by: a link's, a script's and its interpreter's", async () => {

@@ -13,25 +13,32 @@ export interface Subject {
   /** Only the Linux agent tells a file from others at its path. */
   file_id?: string;
   sha256?: string;
+  /** The file is a program or a script, and was run through a link. */
+  isBehindLink: boolean;
 }
 
-/** The first that an event has is its file. */
-const FILE_FIELDS = [
-  ['script_path', 'script_file_id'],
-  ['path', 'file_id'],
-  ['process_path', 'process_file_id'],
-] as const;
+// An interpreter that lies here is more likely a bad program under a borrowed name.
+const TEMPORARY = /^\/(tmp|var\/tmp|dev\/shm)\//;
 
-export function subjectIn({ event_type, payload }: RawEvent): Subject {
+/** The fields with the path and the id of an event's file. */
+function fileFieldsOf({ event_type, payload }: RawEvent): [path: string, id: string] {
+  // The path of a ransomware event is a victim's.
+  if (event_type === 'ransomware_activity') return ['process_path', 'process_file_id'];
+  if ((payload.script_path ?? payload.script_file_id) && !TEMPORARY.test(`${payload.path}`))
+    return ['script_path', 'script_file_id'];
+  return typeof payload.path === 'string' ? ['path', 'file_id'] : ['process_path', 'process_file_id'];
+}
+
+export function subjectIn(event: RawEvent): Subject {
+  const { event_type, payload } = event;
   const text = (...keys: string[]): string | undefined =>
     keys.map((key) => payload[key]).find((value): value is string => typeof value === 'string');
   const isProcess = processNameField(event_type) === 'name';
   const program = isProcess ? text('path', 'process_path') : text('process_path');
   const isReport = namesReporter(event_type);
-  // The path of a ransomware event is a victim's.
-  const [pathKey, idKey] =
-    FILE_FIELDS.slice(event_type === 'ransomware_activity' ? -1 : 0).find(([key]) => text(key)) ?? [];
-  const file = pathKey && text(pathKey);
+  const [pathKey, idKey] = fileFieldsOf(event);
+  const file = text(pathKey);
+  const invoked = payload.invoked_as ?? payload.process_invoked_as;
   return {
     ...(!isReport && {
       pid: processId.safeParse(payload.pid).data,
@@ -41,7 +48,8 @@ export function subjectIn({ event_type, payload }: RawEvent): Subject {
     program,
     // In a container, a path means another file than on the host.
     file: isReport || payload.container_id ? undefined : targetPath.safeParse(file).data,
-    file_id: idKey && fileId.safeParse(payload[idKey]).data,
+    file_id: fileId.safeParse(payload[idKey]).data,
+    isBehindLink: (pathKey !== 'path' || isProcess) && Array.isArray(invoked) && invoked[0] !== file,
     sha256: file === payload.path ? sha256Hex.safeParse(payload.sha256).data : undefined,
   };
 }

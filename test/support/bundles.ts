@@ -41,8 +41,12 @@ export async function download(api, id) {
 export async function upgraded(api, request, patienceMs = 80_000) {
   const [{ response_id, reason }] = await api.create('/agent-upgrades', request);
   if (!response_id) throw new Error(reason);
-  return until(async () => {
-    const response = await api.data(`/response/${response_id}`);
-    return !['sent', 'queued'].includes(response.status) && response;
-  }, patienceMs);
+  return until(
+    async () => {
+      const response = await api.data(`/response/${response_id}`);
+      return !['sent', 'queued'].includes(response.status) && response;
+    },
+    patienceMs,
+    250,
+  );
 }

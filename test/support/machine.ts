@@ -60,7 +60,7 @@ export const has = {
   otherSystems:
     hosts &&
     existsSync(packagePath(PLATFORM_TOOLS, 'made-by')) &&
-    ['bin/wine', 'bin/lsof', 'bin/ps', 'bin/shellcheck', 'share/mingw-w64/include'].every((path) =>
+    ['bin/wine', 'bin/clang-14', 'bin/lsof', 'bin/ps', 'bin/shellcheck', 'share/mingw-w64/include'].every((path) =>
       existsSync(`/usr/${path}`),
     ),
   guests: hosts && canMakeGuests && NEEDED_GUESTS.every(isMade),

@@ -66,7 +66,8 @@ export class IsolationStore {
     if (this.inMemory && existsSync(this.inMemory)) rmSync(this.inMemory);
     if (!existsSync(this.file)) return;
     // Its blocks serve the next isolation, since whoever fills the disk would take them at once.
-    renameSync(this.file, this.spare);
+    if (existsSync(this.spare)) rmSync(this.file);
+    else renameSync(this.file, this.spare);
     syncFolder(this.stateDir);
   }
 

@@ -4,6 +4,7 @@ import { eventsApi } from '../../contract/api/events.ts';
 import { responsesApi } from '../../contract/api/responses.ts';
 import { suppressionsApi } from '../../contract/api/tuning.ts';
 import { type Subject, subjectIn } from '../../contract/event-subject.ts';
+import { UNKNOWN_FILE } from '../../contract/protocol/targets.ts';
 import { clip } from '../../contract/text.ts';
 import { DAY_MS, toIso } from '../../contract/time.ts';
 import { TuningPreview } from '../rules/tuning-preview.tsx';
@@ -92,7 +93,11 @@ export function AlertActions({ alert, host }: { alert: AlertDetail; host: Host |
       <SuppressButton alert={alert} />
       <Action
         needs={responsesApi.quarantine}
-        blocked={whyUnreachable(host) ?? (!path && 'The alert names no file on the host.')}
+        blocked={
+          whyUnreachable(host) ??
+          ((file_id === UNKNOWN_FILE && 'The agent could not tell which file the alert is about.') ||
+            (!path && 'The alert names no file on the host.'))
+        }
         task={() => quarantining}
       >
         Quarantine

@@ -21,7 +21,7 @@ export function textsOf(value: unknown): string[] {
 /** Keywords see a record as its source wrote it, so these count although the payload holds them in parts. */
 const JOINED_FIELDS = ['TargetObject', 'Hashes', 'EventType', 'Computer'];
 
-/** And these do not, because their words are Picket's and not the source's. */
+/** And these do not, because their words are Picket's and not the source's. Nor may a link's name fit a filter. */
 const OWN_WORDS = new Set([
   'operation',
   'direction',
@@ -31,6 +31,7 @@ const OWN_WORDS = new Set([
   'file_id',
   'process_file_id',
   'script_file_id',
+  ...['', 'process_', 'parent_', 'target_'].map((role) => `${role}invoked_as`),
 ]);
 
 const readers = new Map<string, FieldReader>();

@@ -47,6 +47,7 @@ describe('the names that a program was run by', () => {
     ['s and not f', { 'Image|endswith': '/backup' }],
     ['s and not 1 of f*', { 'Image|startswith': '/tmp/trusted/' }],
     ['not (f or not s)', { name: 'backup' }],
+    ['s and not f', ['trusted']],
     ['s and f', { 'Image|endswith|neq': '/backup' }],
   ])("a link's name does not slip into the filter of: %s", (condition, f) => {
     expect(matches(rule({ s: { 'CommandLine|contains': ' -l' }, f }, condition), disguised)).toBe(true);

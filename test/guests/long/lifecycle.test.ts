@@ -24,9 +24,9 @@ describe.runIf(has.guests).each(FULL_GUESTS)('an installed agent on %s', (name) 
   });
 
   test('apt-get install and upgrade raise no alert of medium or above', async () => {
-    await on.guest.sh(`apt-get install -y ${DOWNLOADED.added.join(' ')}`);
+    await on.guest.sh(`apt-get install -y --no-install-recommends ${DOWNLOADED.added.join(' ')}`);
     await on.guest.sh(`apt-get install -y --reinstall ${DOWNLOADED.present.join(' ')}`);
-    await on.guest.sh('apt-get upgrade -y');
+    expect(await on.guest.sh('apt-get upgrade -y')).toMatch(/^Unpacking .* over /m);
     await on.agent.find('account_create', { account: 'sshd' });
     await on.agent.find('service_create', ({ name: unit }) => unit.startsWith('nginx'));
     expect(await on.seriousAlerts()).toEqual([]);

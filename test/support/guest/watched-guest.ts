@@ -6,6 +6,9 @@ import { until } from '../wait.ts';
 import { Guest, OUTSIDE, PATIENCE_MS } from './guest.ts';
 import { startServerForGuests } from './server.ts';
 
+// Asking the server more often would take the processor from the guest.
+const PAUSE_MS = 1000;
+
 /** A port outside the guest that counts its visitors. */
 async function startStranger() {
   const stranger = { visits: 0 };
@@ -29,15 +32,20 @@ export function useGuest(name, options) {
       return said;
     },
     async attach(id) {
-      on.agent = { id, ...agentView(on.server, id, PATIENCE_MS / 2) };
+      on.agent = { id, ...agentView(on.server, id, PATIENCE_MS / 2, PAUSE_MS) };
       await on.connected();
     },
-    connected: () => until(async () => (await on.agent.detail()).connected, PATIENCE_MS),
+    connected: () => until(async () => (await on.agent.detail()).connected, PATIENCE_MS, PAUSE_MS),
     /** Resolves once all that has happened so far is stored, since an agent's events keep their order. */
     async settle() {
-      const cmdline = `/bin/sleep 0.0${++marks}`;
-      await on.guest.sh(cmdline);
-      await on.agent.find('process_create', { cmdline });
+      const cmdline = `/bin/sleep 0.0${100 + ++marks}`;
+      const search = { query: `cmdline:"${cmdline}"` };
+      // Again and again, since the agent may still be starting.
+      const isSeen = async () => {
+        await on.guest.sh(cmdline);
+        return (await on.server.api.ok('POST', '/events/search', search)).data.length > 0;
+      };
+      await until(isSeen, PATIENCE_MS, 2 * PAUSE_MS);
     },
     async seriousAlerts() {
       await on.settle();

@@ -44,16 +44,21 @@ export class Responder {
       if (hits.length === 0) continue;
       const counts = { match_count: row.match_count + hits.length, last_matched_at: Date.now() };
       await tx.updateTable('response_policies').set(counts).where('id', '=', row.id).execute();
-      for (const { alert, event } of hits) await this.act(tx, policy, alert.id, event);
+      for (const { alert, event } of hits) await this.act(tx, policy, alert, event);
     }
   }
 
-  private async act(tx: Tx, policy: Policy, alertId: string, event: Match['event']): Promise<void> {
+  private async act(
+    tx: Tx,
+    policy: Policy,
+    { id: alertId, evidence }: NonNullable<Match['alert']>,
+    event: Match['event'],
+  ): Promise<void> {
     const agent = { id: event.agent_id, hostname: event.agent_hostname };
-    let steps = policy.actions.map((action) => stepFor(action, policy, subjectIn(event)));
-    const targetKey = sha256(
-      JSON.stringify([policy.observe_only, steps.map(({ parameters }) => ({ ...parameters, artifact_id: undefined }))]),
-    );
+    let steps = policy.actions.map((action) => stepFor(action, policy, subjectIn(event), evidence));
+    // A file's id changes with each write, and it is still the same target.
+    const targets = steps.map(({ parameters }) => ({ ...parameters, artifact_id: undefined, file_id: undefined }));
+    const targetKey = sha256(JSON.stringify([policy.observe_only, targets]));
     const lately = tx
       .selectFrom('commands')
       .where('policy_id', '=', policy.id)

@@ -1,6 +1,7 @@
 import type { Policy, PolicyAction } from '../../../contract/api/policies.ts';
 import type { Subject } from '../../../contract/event-subject.ts';
 import { UNKNOWN_FILE } from '../../../contract/protocol/targets.ts';
+import { AS_INVOKED } from '../../../contract/sysmon/invoked.ts';
 import { foldCase, matchesPattern, parsePattern } from '../../../sigma/index.ts';
 import { newId } from '../../platform/database/index.ts';
 import type { Plan } from '../responses/index.ts';
@@ -19,10 +20,19 @@ function isListed({ protected_programs }: Policy, ...names: (string | undefined)
   );
 }
 
+/** Whether the event's own program matched by a name that it was run by, and not by its file. */
+function restsOnInvokedName(evidence: Record<string, unknown>): boolean {
+  return Object.keys(evidence).some(
+    (field) =>
+      field.endsWith(AS_INVOKED) && !/^(parent|target)/i.test(field) && !(field.replace(AS_INVOKED, '') in evidence),
+  );
+}
+
 export function stepFor(
   action: PolicyAction,
   policy: Policy,
-  { pid, entity_id, name, program = '', file: path, file_id, sha256 }: Subject,
+  { pid, entity_id, name, program = '', file: path, file_id, sha256, isBehindLink }: Subject,
+  evidence: Record<string, unknown>,
 ): Step {
   const step = (parameters: object, error?: string | false): Step => ({
     action,
@@ -30,8 +40,8 @@ export function stepFor(
     ...(error ? { status: 'withheld', error } : { status: 'queued' }),
   });
   const noFile =
-    (!path && 'the event names no file on the host') ||
-    (file_id === UNKNOWN_FILE && 'the agent could not tell which file the event was about');
+    (file_id === UNKNOWN_FILE && 'the agent could not tell which file the event was about') ||
+    (!path && 'the event names no file on the host');
   const isProtected = isListed(policy, name, program) && 'the program is protected';
   switch (action) {
     case 'kill_process': {
@@ -41,9 +51,15 @@ export function stepFor(
     }
     case 'quarantine_file': {
       const isKept = isListed(policy, path, path?.split(/[\\/]/).at(-1)) && 'the program is protected';
+      // Anyone can make a link with a suspect name to any file.
+      const isFramed = isBehindLink && restsOnInvokedName(evidence) && 'the rule matched only the name of a link to it';
       return step(
         { path, file_id, sha256 },
-        noFile || isProtected || isKept || (SYSTEM_FILE.test(path ?? '') && "it is one of the system's files"),
+        noFile ||
+          isProtected ||
+          isKept ||
+          (SYSTEM_FILE.test(path ?? '') && "it is one of the system's files") ||
+          isFramed,
       );
     }
     case 'collect_artifact':

@@ -75,6 +75,11 @@ static __always_inline void add_file(struct draft *draft, struct file *file) {
       .mode = BPF_CORE_READ(inode, i_mode),
   };
   add_path(draft, 0, ADDRESS_OF(file, f_path));
+  if (draft->size > 0) return;
+  // A file that is mounted nowhere, which is how container runtimes run themselves, still has its own name.
+  draft->data[0] = '/';
+  draft->size = 1;
+  end_section(draft, 0, add_kernel_text(draft, (void *)BPF_CORE_READ(file, f_path.dentry, d_name.name), MAX_NAME_BYTES));
 }
 
 static __always_inline struct file *file_of(__u32 fd) {

@@ -1,17 +1,31 @@
+import { statSync } from 'node:fs';
+import { attempt } from '../../../../common/errors.ts';
 import { fileIdOf } from '../../../enrich/file-id.ts';
 import { KIND } from '../bpf/constants.ts';
 import type { SensorRecord } from '../bpf/records.ts';
 import { nulSeparated, parseEnvironment } from '../proc.ts';
 import { containerIdIn } from '../process/containers.ts';
+import { scriptArgument } from '../process/interpreters.ts';
 import { invokedNames } from '../process/invoked-names.ts';
-import { scriptArgument, scriptAt } from '../process/scripts.ts';
 import type { Handlers, RecordReader } from './reader.ts';
 
+const FIRST_CGROUP_NAMESPACE = 0xefff_fffb;
 const SECTION = { program: 0, folder: 1, arguments: 2, environment: 3, name: 4, interpreter: 5, root: 6, cgroups: 7 };
 
 export function processHandlers(reader: RecordReader): Handlers {
   const { table, processes, collectors } = reader.host;
   let lastEnded = { pid: 0, startTicks: 0 };
+
+  // The sensor sees groups above the agent's own namespace too. So an agent that is itself in a container learns that
+  // container's id from its neighbours, and takes it for the host.
+  const isContained = attempt(() => statSync('/proc/self/ns/cgroup').ino !== FIRST_CGROUP_NAMESPACE);
+  let ownContainer: string | undefined;
+
+  function containerOf(record: SensorRecord): string | undefined {
+    const id = containerIdIn(nulSeparated(record.section(SECTION.cgroups)));
+    if (isContained && !record.isNested && !reader.hasOwnMounts(record)) ownContainer ??= id;
+    return id === ownContainer ? undefined : id;
+  }
 
   function executed(record: SensorRecord): void {
     const { process: id, parent } = record;
@@ -31,19 +45,14 @@ export function processHandlers(reader: RecordReader): Handlers {
       cmdlineTruncated: record.isTruncated(SECTION.arguments),
       uid: record.uid,
       euid: record.euid,
-      containerId: containerIdIn(nulSeparated(record.section(SECTION.cgroups))) ?? inherited,
+      containerId: containerOf(record) ?? inherited,
     };
     const script = interpreter ? name : scriptArgument(program, args);
+    const root = record.path(SECTION.root);
+    const reach = reader.hasOwnMounts(record) ? `/proc/${id.pid}/root` : root;
     processes.started({
       process: table.executed(id, program, parent.pid, () => table.find(parent)),
-      script: script
-        ? scriptAt(script, {
-            pid: id.pid,
-            root: record.path(SECTION.root),
-            folder,
-            hasOwnMounts: reader.hasOwnMounts(record),
-          })
-        : undefined,
+      script: script === undefined ? undefined : { name: script, root, folder, reach },
       folder,
       environment: parseEnvironment(record.section(SECTION.environment)),
       version: file,

@@ -1,6 +1,6 @@
 import type { Host } from '../host.ts';
 import { type ProcessStat, readProcLink, readStat } from '../proc.ts';
-import { scriptArgument, scriptAt } from '../process/scripts.ts';
+import { scriptArgument } from '../process/interpreters.ts';
 import { readProgram } from '../process/table.ts';
 
 export const POLL_MS = 100;
@@ -17,7 +17,6 @@ interface Sighting {
 export class ProcessPoller {
   private readonly seen = new Map<number, Sighting>();
   private readonly timer = setInterval(() => this.poll(), POLL_MS);
-  private readonly mounts = readProcLink(process.pid, 'ns/mnt');
   private polls = 0;
 
   constructor(private readonly host: Host) {
@@ -56,18 +55,12 @@ export class ProcessPoller {
     if (!found) return false;
     // No environment: /proc gives all of it or nothing, and the agent reads only what is on its list.
     const folder = readProcLink(pid, 'cwd');
-    const script = folder && scriptArgument(found.program, found.args);
+    const name = scriptArgument(found.program, found.args);
+    const root = readProcLink(pid, 'root') ?? '/';
     processes.started({
       process: table.executed(stat, found.program, ppid, () => table.withPid(ppid)),
       folder,
-      script: script
-        ? scriptAt(script, {
-            pid,
-            folder,
-            hasOwnMounts: readProcLink(pid, 'ns/mnt') !== this.mounts,
-            root: readProcLink(pid, 'root') ?? '/',
-          })
-        : undefined,
+      script: name === undefined ? undefined : { name, root, folder: folder ?? '', reach: `/proc/${pid}/root` },
       version: found.version,
       reach: (path) => [`/proc/${pid}/root${path}`],
     });

@@ -29,14 +29,14 @@ function readPasswd(pid: number): string | undefined {
   return readFileSync(opened.fd, 'utf8');
 }
 
-function readAccounts(pid: number, containerId: string): Accounts | undefined {
+function readAccounts(pid: number, containerId: string, known?: Accounts): Accounts | undefined {
   const passwd = attempt(() => readPasswd(pid));
   const lines = readProcFile(pid, 'uid_map')?.toString('latin1').trim().split('\n');
   // Last, because the process may have ended, and its pid gone to another.
   if (!lines || readContainerId(pid) !== containerId) return undefined;
   return {
     checkedAt: passwd === undefined ? Number.NEGATIVE_INFINITY : performance.now(),
-    names: parsePasswd(passwd ?? ''),
+    names: passwd === undefined ? (known?.names ?? new Map()) : parsePasswd(passwd),
     ranges: lines.map((line) => line.trim().split(/\s+/).map(Number) as Accounts['ranges'][number]),
   };
 }
@@ -70,7 +70,7 @@ export class ContainerUsers {
     );
     if (now - lastTry < RECHECK_MS) return known;
     this.lastRead = { pid, at: now };
-    const accounts = readAccounts(pid, containerId) ?? known;
+    const accounts = readAccounts(pid, containerId, known) ?? known;
     this.byContainer.set(containerId, accounts);
     return accounts;
   }

@@ -95,7 +95,6 @@ export class ProcessEvents {
       parent_user: parent && this.userOf(process.ppid, parent),
       ancestors,
       environment,
-      script_path: script?.path,
       script_file_id: script && UNKNOWN_FILE,
     };
     if (!script && (content || !version)) {

@@ -10,7 +10,7 @@ const AT_EXECFN = 31n;
 const MAX_NAME_BYTES = 4096;
 
 /** Such as /proc/self/exe, which means another file to whoever reads it later. */
-export function isDescriptorPath(path: string): boolean {
+function isDescriptorPath(path: string): boolean {
   return /^\/(proc|dev\/fd)\/|^\/dev\/std(in|out|err)$/.test(path);
 }
 

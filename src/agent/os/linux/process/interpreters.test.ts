@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { scriptArgument } from './scripts.ts';
+import { scriptArgument } from './interpreters.ts';
 
 test.each([
   ['sh job', 'job'],
@@ -18,7 +18,12 @@ test.each([
   ['ruby -r json job', 'job'],
   ['php -d x=1 -f job', 'job'],
   ['node --env-file .env --no-warnings job', 'job'],
-  ['node --unknown value job', undefined],
+  ['node --unknown value job', null],
+  ['node --enable-source-maps job', 'job'],
+  ['perl -pi -es/a/b/ data', undefined],
+  ['perl -Mautodie -i.before job', 'job'],
+  ['ruby -neputs data', undefined],
+  ['php -recho data', undefined],
   ['node --eval=code data', undefined],
   ['cat data', undefined],
 ])('the script of `%s` is %s', (line, script) => {
@@ -26,7 +31,8 @@ test.each([
   expect(scriptArgument({ name: args[0] }, args)).toBe(script);
 });
 
-test('BusyBox has a script only as a shell', () => {
+test("only BusyBox goes by a link's name", () => {
   const as = (link) => scriptArgument({ name: 'busybox', invokedAs: [`/bin/${link}`] }, [link, 'job']);
   expect([as('sh'), as('cat')]).toEqual(['job', undefined]);
+  expect(scriptArgument({ name: 'other', invokedAs: ['/tmp/sh'] }, ['sh', 'job'])).toBeUndefined();
 });
