@@ -4,7 +4,11 @@ import { has } from './support/machine.ts';
 import { useServer } from './support/server.ts';
 import { BRIDGE_ADDRESS, PICKET, STATE_DIR, TestHost } from './support/test-host.ts';
 
-const FILL = `for n in 1 2 3; do cat /dev/zero >>${STATE_DIR}/filler; sync -f ${STATE_DIR}; done 2>/dev/null; true`;
+// A large write leaves crumbs, which small ones then take.
+const FILL = `for round in 1 2; do
+  cat /dev/zero >>${STATE_DIR}/filler; sync -f ${STATE_DIR}
+  while head -c 1024 /dev/zero >>${STATE_DIR}/filler; do sync -f ${STATE_DIR}; done
+done 2>/dev/null`;
 
 describe.runIf(has.loopDevices)('with a full disk', () => {
   const server = useServer('sqlite', { listen: `${BRIDGE_ADDRESS}:0`, noTls: true });
@@ -29,7 +33,7 @@ describe.runIf(has.loopDevices)('with a full disk', () => {
     'on %s, a host is isolated and released, a process killed and a file taken',
     async (fileSystem) => {
       await start(fileSystem);
-      await expect.poll(() => host.sh(`find ${STATE_DIR}/reserve -size +900k || true`)).not.toBe('');
+      await expect.poll(() => host.sh(`find ${STATE_DIR}/reserve/4 -size +255k || true`)).not.toBe('');
       await host.sh(`cp /bin/sleep /tmp/bad; ${FILL}`);
       const { pid } = await host.spawn(['/tmp/bad', '600']);
       for (const _round of [1, 2]) {

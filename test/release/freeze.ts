@@ -3,7 +3,6 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:
 import { tmpdir } from 'node:os';
 import { gzipSync } from 'node:zlib';
 import { create } from 'tar';
-import { RESERVE_FILE } from '../../src/agent/response/reserve.ts';
 import { packagePath, VERSION } from '../../src/common/package-files.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { ServerProcess } from '../support/server-process.ts';
@@ -37,10 +36,7 @@ await alone.stop();
 const json = (value) => gzipSync(JSON.stringify(value));
 const files = {
   'data-folder.tar.gz': await create({ cwd: server.env.PICKET_DATA_DIR, gzip: true, portable: true }, ['.']).concat(),
-  'agent-state.tar.gz': Buffer.from(
-    await host.sh(`tar -cz --exclude=${RESERVE_FILE} -C ${STATE_DIR} . | base64`),
-    'base64',
-  ),
+  'agent-state.tar.gz': Buffer.from(await host.sh(`tar -cz --exclude=reserve -C ${STATE_DIR} . | base64`), 'base64'),
   'backup.tar.gz': gzipSync(backup),
   'replies.json.gz': json({ facts, replies }),
   'contract.json.gz': json(contract),

@@ -34,6 +34,8 @@ export interface FileCalls {
   syncNames(folder: Folder): void;
   /** For many files, one of these is far cheaper than a sync of each. */
   syncFileSystem?(path: string): void;
+  /** Makes later writes to an empty file reuse its blocks, where the file system would take new ones. */
+  keepInPlace?(fd: number): void;
   /** Where a file's id may name another device than its stats do. */
   mountedDeviceOf?(file: OpenFile): number;
 }

@@ -1,9 +1,11 @@
-import { existsSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, fsyncSync, ftruncateSync, openSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { sha256 } from '../../common/crypto.ts';
 import { attempt } from '../../common/errors.ts';
-import { readJsonIfPresent, syncFolder, writeFileAtomic } from '../../common/files.ts';
+import { readJsonIfPresent, renamePatiently, syncFolder, writeFileAtomic } from '../../common/files.ts';
+import { fileCalls } from '../files/calls.ts';
+import { held } from '../files/open-file.ts';
 
 // Enough for the longest list of allowed addresses.
 const FILE_BYTES = 16 * 1024;
@@ -20,6 +22,8 @@ export type Stored = z.output<typeof stored>;
 
 /** Where an isolation was saved. In `memory` it outlasts the agent, but not a reboot. */
 export type Saved = 'disk' | 'memory' | 'nowhere';
+
+const succeeds = (work: () => void): boolean => attempt(() => work() ?? true) === true;
 
 /** Remembers an isolation. An attacker can fill a disk, so saving needs no free space: the blocks are set aside before. */
 export class IsolationStore {
@@ -47,19 +51,21 @@ export class IsolationStore {
     return (this.inMemory && readJsonIfPresent(this.inMemory, stored)) || readJsonIfPresent(this.file, stored);
   }
 
+  /** It does nothing on a disk that is already full. */
   setSpaceAside(): void {
-    if (!existsSync(this.spare)) attempt(() => writeFileAtomic(this.spare, ' '.repeat(FILE_BYTES)));
+    if (attempt(() => statSync(this.spare).size >= FILE_BYTES)) return;
+    if (succeeds(() => this.makeSpare())) return;
+    attempt(() => rmSync(this.spare, { force: true }));
   }
 
   save(state: Stored): Saved {
-    const { file, inMemory } = this;
+    const { inMemory } = this;
     const text = JSON.stringify(state).padEnd(FILE_BYTES);
-    const succeeds = (write: () => void): boolean => attempt(() => write() ?? true) === true;
-    if (succeeds(() => writeFileAtomic(file, text)) || succeeds(() => this.saveInSpare(text))) {
-      if (inMemory) attempt(() => rmSync(inMemory, { force: true }));
-      return 'disk';
-    }
-    return inMemory && succeeds(() => writeFileAtomic(inMemory, text)) ? 'memory' : 'nowhere';
+    if (!succeeds(() => this.saveInSpare(text)))
+      return inMemory && succeeds(() => writeFileAtomic(inMemory, text)) ? 'memory' : 'nowhere';
+    if (inMemory) attempt(() => rmSync(inMemory, { force: true }));
+    this.setSpaceAside();
+    return 'disk';
   }
 
   remove(): void {
@@ -67,15 +73,28 @@ export class IsolationStore {
     if (!existsSync(this.file)) return;
     // Its blocks serve the next isolation, since whoever fills the disk would take them at once.
     if (existsSync(this.spare)) rmSync(this.file);
-    else renameSync(this.file, this.spare);
+    else renamePatiently(this.file, this.spare);
     syncFolder(this.stateDir);
   }
 
+  private makeSpare(): void {
+    using spare = held(openSync(this.spare, 'w', 0o600));
+    fileCalls.keepInPlace?.(spare.fd);
+    writeFileSync(spare.fd, ' '.repeat(FILE_BYTES));
+    fsyncSync(spare.fd);
+  }
+
   private saveInSpare(text: string): void {
-    // A save before this one may have used the spare up.
+    this.setSpaceAside();
+    // On a full disk, a save before this one has used the spare up.
     const target = existsSync(this.spare) ? this.spare : this.file;
-    writeFileSync(target, text, { flag: 'r+', flush: true });
-    renameSync(target, this.file);
+    {
+      using file = held(openSync(target, 'r+'));
+      writeFileSync(file.fd, text);
+      ftruncateSync(file.fd, Buffer.byteLength(text));
+      fsyncSync(file.fd);
+    }
+    renamePatiently(target, this.file);
     syncFolder(this.stateDir);
   }
 }

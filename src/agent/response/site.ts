@@ -42,7 +42,10 @@ export function requireReachable(site: Site, path: string): void {
   );
 }
 
-export function ownFolder({ stateDir }: Site, name: 'quarantine' | 'snapshots' | 'artifacts' | 'scan'): string {
+export function ownFolder(
+  { stateDir }: Site,
+  name: 'quarantine' | 'snapshots' | 'artifacts' | 'scan' | 'reserve',
+): string {
   const folder = join(stateDir, name);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   return folder;

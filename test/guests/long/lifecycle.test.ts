@@ -59,7 +59,7 @@ describe.runIf(has.guests).each(FULL_GUESTS)('an installed agent on %s', (name) 
 
   test('with a full disk it is isolated, and stays so through a reset', async () => {
     await on.guest.sh(`fallocate -l $(df -B1 --output=avail / | tail -1) /filler
-      for n in 1 2 3; do cat /dev/zero >>/filler; sync; done; ! head -c 8192 /dev/zero >/more`);
+      cat /dev/zero >>/filler; sync; while head -c 1024 /dev/zero >>/filler; do sync; done`);
     expect((await post('isolate')).message).toBe('The host is isolated');
     await on.guest.reboot('cat /dev/zero >>/filler; echo b >/proc/sysrq-trigger');
     expect(await reachesOut()).toBe(false);

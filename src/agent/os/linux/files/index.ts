@@ -10,6 +10,8 @@ import { calls } from './calls.ts';
 import { mountedDeviceOf } from './devices.ts';
 
 export const O_PATH = 0o10_000_000;
+const FS_IOC_SETFLAGS = 0x4008_6602;
+const FS_NOCOW_FL = 0x80_0000;
 // /bin, /home and /var/run are often links.
 const SYSTEM_FOLDERS = ['/', '/usr', '/var'];
 // proc, sysfs, both cgroups, debugfs, tracefs, securityfs, configfs and bpf.
@@ -78,4 +80,6 @@ export const LINUX_FILES: FileCalls = {
   },
   syncFileSystem,
   mountedDeviceOf,
+  // Only btrfs knows this flag. The others refuse it, and need none.
+  keepInPlace: (fd) => void calls.ioctl(fd, FS_IOC_SETFLAGS, Int32Array.of(FS_NOCOW_FL, 0)),
 };
