@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-const GUEST_PATIENCE_MS = 30 * 60_000;
+const GUEST_PATIENCE_MS = 60 * 60_000;
 
 export default defineConfig({
   test: {

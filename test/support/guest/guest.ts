@@ -13,10 +13,11 @@ import { GUESTS, imageOf, QEMU } from './images.ts';
 /** The sandbox's loopback, as a guest reaches it. */
 export const OUTSIDE = '10.0.2.2';
 /** Emulation is slow and uneven, so this only ends a wait that would never have ended. */
-export const PATIENCE_MS = 600_000;
+export const PATIENCE_MS = 1_200_000;
 
 const MACHINES = {
-  amd64: { console: 'ttyS0', flags: ['-machine', 'q35', '-cpu', 'max'] },
+  // With ERMS and FSRM, memory is copied by an instruction that QEMU emulates a byte at a time.
+  amd64: { console: 'ttyS0', flags: ['-machine', 'q35', '-cpu', 'max,erms=off,fsrm=off,la57=off'] },
   // `max` would emulate pointer authentication, which is many times slower.
   arm64: { console: 'ttyAMA0', flags: ['-machine', 'virt', '-cpu', 'cortex-a72'] },
 };

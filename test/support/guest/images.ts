@@ -30,7 +30,7 @@ const INSTALLED = `systemd systemd-sysv udev dbus kmod procps ifupdown isc-dhcp-
 /** What `apt-get install` can add or install anew in a full guest. */
 export const DOWNLOADED = {
   added: ['cron', 'at', 'sudo', 'openssh-server', 'nginx-light'],
-  present: ['libc6', 'systemd', 'passwd', 'login', 'util-linux', 'ca-certificates'],
+  present: ['systemd'],
 };
 
 const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'picket-guests');

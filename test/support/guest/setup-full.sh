@@ -17,8 +17,9 @@ ExecStart=
 ExecStart=-/sbin/agetty --autologin root --noclear %I xterm
 END
 systemctl enable guest-control.service
-# They would start at random in the middle of a test.
-systemctl mask apt-daily.timer apt-daily-upgrade.timer e2scrub_all.timer fstrim.timer
+# Timers would start in the middle of a test, and the rest only slow each boot.
+systemctl mask apt-daily.timer apt-daily-upgrade.timer e2scrub_all.timer fstrim.timer e2scrub_reap.service \
+  podman.service podman-auto-update.service podman-restart.service podman-clean-transient.service
 # Emulation under load can take longer than systemd likes to wait.
 printf 'DefaultTimeoutStartSec=900\nDefaultDeviceTimeoutSec=900\n' >>/etc/systemd/system.conf
 
@@ -27,6 +28,9 @@ printf 'auto lo\niface lo inet loopback\nallow-hotplug eth0\niface eth0 inet dhc
 echo '127.0.0.1 localhost' >/etc/hosts
 useradd --create-home --shell /bin/bash ann
 
+# Upgrading these starts thousands of programs, which takes an emulator a quarter of an hour.
+apt-mark hold ca-certificates linux-image-cloud-amd64
+sed -i s/^update_initramfs=.*/update_initramfs=no/ /etc/initramfs-tools/update-initramfs.conf
 apt-get clean
 apt-get update -qq
 apt-get install -qq --yes --download-only --reinstall "$@"
