@@ -54,7 +54,8 @@ export class Guest {
     const options = [
       ['-accel', 'tcg', '-smp', '2', '-m', `${memoryMb}`, '-nodefaults', '-display', 'none'],
       ['-kernel', join(image, 'kernel'), '-initrd', isBare ? initrdWithAgent(name, folder) : join(image, 'initrd')],
-      ['-append', `console=${MACHINES[arch].console} quiet ${root} ${kernelArguments}`],
+      // With random addresses, QEMU translates each program anew at each start, which makes it six times slower.
+      ['-append', `console=${MACHINES[arch].console} quiet norandmaps ${root} ${kernelArguments}`],
       isBare ? [] : ['-drive', `file=${join(image, 'disk')},format=raw,if=virtio,snapshot=on`],
       disks.flatMap((file) => ['-drive', `file=${file},format=raw,if=virtio,readonly=on`]),
       ['-device', 'virtio-rng-pci', '-netdev', 'user,id=net', '-device', 'virtio-net-pci,netdev=net,romfile='],
