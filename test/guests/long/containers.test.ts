@@ -7,12 +7,13 @@ import { has } from '../../support/machine.ts';
 
 const CGROUPS = {
   cgroup2fs: 'systemd.unified_cgroup_hierarchy=1',
-  tmpfs: 'systemd.unified_cgroup_hierarchy=0 SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1',
+  tmpfs: 'systemd.unified_cgroup_hierarchy=0',
 };
+// Debian 13's own Podman starts no container under version 1.
 const HOSTS = FULL_GUESTS.flatMap((name) => [
   { name, version: 1, fileSystem: 'tmpfs' },
   { name, version: 2, fileSystem: 'cgroup2fs' },
-]);
+]).filter(({ name, version }) => name !== 'debian-13' || version === 2);
 
 // The host's user 1000 is ann.
 const MAKE_IMAGE = `set -e; mkdir -p /srv/box/bin /srv/box/etc; mkdir -m 1777 /srv/box/tmp; cd /srv/box
@@ -44,7 +45,7 @@ describe.runIf(has.guests).each(HOSTS)('podman on $name with cgroup v$version', 
     const ids = [];
     for (const number of [0, 1, 2, 3]) {
       const run = `podman run --network none --cidfile /tmp/id localhost/box true turn ${number}`;
-      await on.guest.sh(`${run}; unshare --mount /bin/true host ${number}`);
+      await on.guest.sh(`${run} && unshare --mount /bin/true host ${number}`);
       ids.push(await on.guest.sh('cat /tmp/id; podman rm --cidfile /tmp/id >/dev/null; rm -f /tmp/id'));
     }
     await on.settle();
