@@ -85,7 +85,7 @@ describe.runIf(has.browser && has.systemTools && has.ebpf)('the console, with a 
     await page.keyboard.press('Enter');
     await confirm('Isolate');
     await sees(`It may reach only Picket, ${BRIDGE_ADDRESS}/32`);
-    expect(await tables()).toBe('table inet picket');
+    expect(await tables()).toBe('table inet picket\ntable bridge picket');
     await button('Release').click();
     await confirm('Release');
     await button('Isolate').waitFor();
