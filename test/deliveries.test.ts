@@ -6,6 +6,7 @@ import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test } from 'vitest';
 import { raiseMany } from './support/backlog.ts';
 import { newDatabaseUrl, onBothDatabases } from './support/databases.ts';
+import { skipWithout } from './support/machine.ts';
 import { startReceiver } from './support/receiver.ts';
 import { ServerProcess } from './support/server-process.ts';
 import { until } from './support/wait.ts';
@@ -41,7 +42,8 @@ onBothDatabases('deliveries', (database) => {
   }, 120_000);
 });
 
-test("the manual's receiver and sender work, and that receiver refuses forgeries and drops repeats", async () => {
+test("the manual's receiver and sender work, and that receiver refuses forgeries and drops repeats", async (context) => {
+  skipWithout(context, ['curl', 'openssl']);
   const manual = readFileSync('docs/integrations.md', 'utf8');
   const [, source] = /```js\n(.*?)```/s.exec(manual);
   const env = { PORT: '0', SECRET: 'old-secret' };

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { afterEach, describe, expect, test } from 'vitest';
 import { picket } from './support/child.ts';
-import { has } from './support/machine.ts';
+import { has, skipWithout } from './support/machine.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { NOBODY, PICKET, TestHost } from './support/test-host.ts';
 
@@ -68,7 +68,8 @@ describe.skipIf(!has.ebpf)('picket demo in a test host', () => {
   });
 });
 
-test.skipIf(process.platform !== 'linux')('picket demo over TLS prints a kill line that works', async () => {
+test.skipIf(process.platform !== 'linux')('picket demo over TLS prints a kill line that works', async (context) => {
+  skipWithout(context, ['curl']);
   const demo = picket(['demo', '--tls', '--listen', '127.0.0.1:0', '--data-dir', scratchFolder()]);
   try {
     const [, , killLine] = await demo.prints(ALERT);
