@@ -1,6 +1,6 @@
 import { type Condition, type Conditions, degraded, RUNNING, unsupported } from '../../telemetry/collectors.ts';
 import { findAuthLog } from './auth/index.ts';
-import type { Trouble, Troubles } from './bpf/troubles.ts';
+import { AS_ROOT, type Trouble, type Troubles } from './bpf/troubles.ts';
 import { POLL_MS } from './polling/processes.ts';
 import { SOCKET_POLL_MS } from './polling/sockets.ts';
 import type { Scope } from './scope.ts';
@@ -26,7 +26,7 @@ export function conditionsOf(scope: Scope, troubles: Troubles): Conditions {
   const notOwn = unsupported("A practice host does not look at the machine's own logs, settings or sockets.");
   const systemFiles = (hidden: string): Condition => {
     if (scope.scratchFolder) return notOwn;
-    return process.geteuid?.() === 0 ? RUNNING : degraded(`Without root, ${hidden} cannot be read.`, 'Run it as root.');
+    return process.geteuid?.() === 0 ? RUNNING : degraded(`Without root, ${hidden} cannot be read.`, AS_ROOT);
   };
   const pollingSockets = `Reading the socket tables every ${SOCKET_POLL_MS} ms, which misses short connections.`;
   return {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { attempt } from '../../../../common/errors.ts';
 import { type Condition, RUNNING } from '../../../telemetry/collectors.ts';
 import type { Source } from '../../platform.ts';
+import { AS_ROOT } from '../bpf/troubles.ts';
 import type { Host } from '../host.ts';
 import { JournalFollower } from './journal.ts';
 import { LogFileFollower, type LogListener } from './log-file.ts';
@@ -21,7 +22,7 @@ export function findAuthLog(): AuthLog {
     const limited: Condition = {
       status: 'degraded',
       reason: "Without root, the journal may show only the agent's own user.",
-      cure: 'Run it as root.',
+      cure: AS_ROOT,
     };
     return { journalctl, condition: process.geteuid?.() === 0 ? RUNNING : limited };
   }
@@ -31,7 +32,7 @@ export function findAuthLog(): AuthLog {
   const isReadable = attempt(() => accessSync(file, constants.R_OK) ?? true);
   return isReadable
     ? { file, condition: RUNNING }
-    : { condition: { status: 'error', reason: `${file} cannot be read without root.`, cure: 'Run it as root.' } };
+    : { condition: { status: 'error', reason: `${file} cannot be read without root.`, cure: AS_ROOT } };
 }
 
 const SEARCH_MS = 5000;

@@ -11,6 +11,7 @@ import { LoadedObject, readObject } from './loader/index.ts';
 import { SensorRecord } from './records.ts';
 import { Ring } from './ring.ts';
 import {
+  AS_ROOT,
   HANDLERS,
   NEWER_KERNEL,
   type ProgramName,
@@ -66,7 +67,7 @@ export class Sensor {
     const calls = callTable(process.arch);
     if (calls.length === 0)
       throw new Trouble(`the sensor does not know the system calls of ${process.arch}`, 'It needs x86-64 or arm64.');
-    if (process.geteuid?.() !== 0) throw new Trouble('the agent is not running as root', 'Run it as root.');
+    if (process.geteuid?.() !== 0) throw new Trouble('the agent is not running as root', AS_ROOT);
     if (!existsSync(BTF)) throw new Trouble(`the kernel has no BTF (${BTF})`, NEWER_KERNEL);
     const object = loadObject();
     try {

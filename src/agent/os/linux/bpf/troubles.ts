@@ -19,6 +19,7 @@ export class Trouble extends Error {
 }
 export type Troubles = Partial<Record<ProgramName, Trouble>>;
 
+export const AS_ROOT = 'Run it as root.';
 export const NEWER_KERNEL = 'Boot a kernel from 5.10 on that has BTF, as those of Debian 11 and later do.';
 const REPORT = "Upgrade the agent. If that does not help, report this message with the kernel's version.";
 const ALLOW =

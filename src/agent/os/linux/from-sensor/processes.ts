@@ -7,6 +7,7 @@ import { nulSeparated, parseEnvironment } from '../proc.ts';
 import { containerIdIn } from '../process/containers.ts';
 import { scriptArgument } from '../process/interpreters.ts';
 import { invokedNames } from '../process/invoked-names.ts';
+import type { Script } from '../process/scripts.ts';
 import type { Handlers, RecordReader } from './reader.ts';
 
 const FIRST_CGROUP_NAMESPACE = 0xefff_fffb;
@@ -25,6 +26,11 @@ export function processHandlers(reader: RecordReader): Handlers {
     const id = containerIdIn(nulSeparated(record.section(SECTION.cgroups)));
     if (isContained && !record.isNested && !reader.hasOwnMounts(record)) ownContainer ??= id;
     return id === ownContainer ? undefined : id;
+  }
+
+  function scriptOf(record: SensorRecord, name: string | null, folder: string): Script {
+    const root = record.path(SECTION.root);
+    return { name, root, folder, reach: reader.hasOwnMounts(record) ? `/proc/${record.process.pid}/root` : root };
   }
 
   function executed(record: SensorRecord): void {
@@ -48,11 +54,9 @@ export function processHandlers(reader: RecordReader): Handlers {
       containerId: containerOf(record) ?? inherited,
     };
     const script = interpreter ? name : scriptArgument(program, args);
-    const root = record.path(SECTION.root);
-    const reach = reader.hasOwnMounts(record) ? `/proc/${id.pid}/root` : root;
     processes.started({
       process: table.executed(id, program, parent.pid, () => table.find(parent)),
-      script: script === undefined ? undefined : { name: script, root, folder, reach },
+      script: script === undefined ? undefined : scriptOf(record, script, folder),
       folder,
       environment: parseEnvironment(record.section(SECTION.environment)),
       version: file,
